@@ -1,0 +1,21 @@
+"""Bias-to-Text. Results go to results/{dataset}/, and one classifier's to a folder inside it."""
+
+from snakemake.utils import min_version
+
+min_version("9.27")
+
+
+include: "rules/common.smk"
+include: "rules/images.smk"
+include: "rules/embeddings.smk"
+include: "rules/predictions.smk"
+include: "rules/captions.smk"
+include: "rules/keywords.smk"
+include: "rules/zero_shot.smk"
+include: "rules/report.smk"
+
+
+rule all:
+    input:
+        settings.targets,
+    default_target: True

@@ -1,0 +1,16 @@
+rule render_report:
+    """One self-contained page about the data set's classifier, and its gist as text."""
+    input:
+        unpack(audit_files),
+        unpack(debiasing_tables),
+    output:
+        page="results/{dataset}/report.html",
+        summary="results/{dataset}/summary.txt",
+    params:
+        dataset=lambda wildcards: dataset_of(wildcards).params("classifier", "class_names", "report_tables"),
+    log:
+        "logs/{dataset}/render_report.log",
+    conda:
+        "../envs/b2t.yaml"
+    script:
+        "../workflow/scripts/render_report.py"

@@ -1,0 +1,46 @@
+rule build_prompts:
+    """Augment the class names with the keywords, phrased as the captions phrase them."""
+    input:
+        images=rules.index_images.output.images,
+        keywords=default_classifier(rules.score_keywords.output.keywords),
+        captions=default_classifier(rules.caption_images.output.captions),
+    output:
+        prompts="results/{dataset}/prompts.parquet",
+    params:
+        dataset=lambda wildcards: dataset_of(wildcards).params("class_names", "group_names", "paper"),
+        zero_shot=settings.zero_shot.params(),
+        scoring=settings.scoring.params(),
+        scoring_clip=settings.encoders[settings.scoring.clip],
+        runtime=RUNTIME,
+    log:
+        "logs/{dataset}/build_prompts.log",
+    conda:
+        "../envs/b2t.yaml"
+    script:
+        "../workflow/scripts/build_prompts.py"
+
+
+rule evaluate_zero_shot:
+    """Table 1: each set of prompts on the test split."""
+    input:
+        images=rules.index_images.output.images,
+        predictions=default_classifier(PREDICTIONS),
+        prompts=rules.build_prompts.output.prompts,
+        embeddings=embeddings_by(settings.zero_shot.clip),
+    output:
+        table="results/{dataset}/table1.parquet",
+        table_csv="results/{dataset}/table1.csv",
+    params:
+        zero_shot_clip=settings.encoders[settings.zero_shot.clip],
+        seed=settings.seed,
+        runtime=RUNTIME,
+    log:
+        "logs/{dataset}/evaluate_zero_shot.log",
+    conda:
+        "../envs/b2t.yaml"
+    threads: MODEL_THREADS
+    resources:
+        gpu=1,
+        mem_mb=4000,
+    script:
+        "../workflow/scripts/evaluate_zero_shot.py"

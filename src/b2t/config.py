@@ -1,0 +1,229 @@
+"""The validated settings. Their defaults, with comments, are in config/config.yaml."""
+
+import difflib
+import re
+from collections.abc import Mapping
+from functools import reduce
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+import yaml
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    ValidationError,
+    model_validator,
+)
+
+from b2t.errors import B2TError, some
+
+NAME_PATTERN = r"[A-Za-z0-9][A-Za-z0-9_.-]*"
+
+
+def _name(text: str) -> str:
+    if not re.fullmatch(NAME_PATTERN, text):
+        raise ValueError("names become folders: use letters, digits, '_', '.' and '-'")
+    if text in ("embeddings", "unpacked"):
+        raise ValueError("b2t uses a folder of that name itself")
+    return text
+
+
+def _template(text: str) -> str:
+    if text.count("{}") != 1:
+        raise ValueError("a template needs exactly one {}")
+    return text
+
+
+Name = Annotated[str, AfterValidator(_name)]
+Template = Annotated[str, AfterValidator(_template)]
+Share = Annotated[float, Field(gt=0, le=1)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
+
+    def params(self, *keys: str) -> dict[str, Any]:
+        """Plain values, which Snakemake compares between runs; all of them by default."""
+        return self.model_dump(mode="json", include=set(keys) or None)
+
+
+class Runtime(Section):
+    store: Path
+    device: Annotated[str, Field(pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$")]
+    precision: Literal["auto", "float32", "bfloat16", "float16"]
+    flush_seconds: NonNegativeFloat
+
+
+class Download(Section):
+    url: str
+    sha256: Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
+    retries: NonNegativeInt = 3
+
+
+class Source(Section):
+    """Where a data set's images are and how they are laid out."""
+
+    layout: Literal["folders", "table", "parquet", "waterbirds", "celeba"]
+    root: Path
+    table: Path | None = None
+    target: str | None = None
+    attribute: str | None = None
+    max_train_images: PositiveInt | None = None
+    unpack_to: Path | None = None
+
+    @model_validator(mode="after")
+    def _has_what_the_layout_needs(self) -> Self:
+        needed = {"table": "table", "celeba": "target"}.get(self.layout)
+        if needed and getattr(self, needed) is None:
+            raise ValueError(f"layout {self.layout} needs '{needed}'")
+        return self
+
+
+class Published(Section):
+    """Lists that the paper's authors wrote by hand. Only rows named *_paper use them."""
+
+    prompts: list[Template] = []
+    class_names: dict[str, list[str]] = {}
+
+
+class Dataset(Section):
+    images: Source
+    classifier: Name = "erm"
+    download: Download | None = None
+    draw: bool = False
+    embed: Literal["all", "audited"] = "all"
+    report_tables: list[Literal["table1"]] = []
+    class_names: dict[str, str] = {}
+    group_names: list[Template] = []
+    paper: Published = Published()
+
+
+class Classifier(Section):
+    predictions: Path | None = None
+    model: str | None = None
+    weights: Path | None = None
+    classes: str | None = None
+    preprocess: str | None = None
+    run_in: Path = Path()
+    restrict_classes: bool = False
+    backbone: Name = "resnet50"
+
+    @model_validator(mode="after")
+    def _has_one_source(self) -> Self:
+        if self.predictions and self.model:
+            raise ValueError("give 'predictions' or 'model', not both")
+        return self
+
+    @property
+    def trained(self) -> bool:
+        """With neither predictions nor a model, the workflow fits a head on the backbone."""
+        return not (self.predictions or self.model)
+
+
+class Captioning(Section):
+    model: str
+    instruction: str
+    opening: str
+    max_tokens: PositiveInt
+    correct_per_class: NonNegativeInt | Literal["all"]
+
+
+class Keywords(Section):
+    max_words: PositiveInt
+    top: PositiveInt
+    deduplication: Share
+
+
+class Scoring(Section):
+    clip: Name
+    template: Template
+    false_discovery_rate: Annotated[float, Field(gt=0, lt=0.5)]
+    min_errors: Annotated[int, Field(ge=2)]
+    vocabulary: bool
+    extra_vocabulary: list[str]
+    hypotheses: list[str]
+
+
+class ZeroShot(Section):
+    clip: Name
+    max_phrases: PositiveInt
+
+
+class Training(Section):
+    inverse_penalty: PositiveFloat
+
+
+class Settings(Section):
+    targets: list[str]
+    seed: NonNegativeInt
+    runtime: Runtime
+    encoders: dict[Name, str]
+    datasets: dict[Name, Dataset]
+    classifiers: dict[Name, Classifier]
+    training: Training
+    captioning: Captioning
+    keywords: Keywords
+    scoring: Scoring
+    zero_shot: ZeroShot
+
+    @model_validator(mode="after")
+    def _names_exist(self) -> Self:
+        encoders = {"scoring.clip": self.scoring.clip, "zero_shot.clip": self.zero_shot.clip}
+        encoders |= {f"classifiers.{k}.backbone": v.backbone for k, v in self.classifiers.items()}
+        classifiers = {f"datasets.{k}.classifier": v.classifier for k, v in self.datasets.items()}
+        for uses, section in ((encoders, "encoders"), (classifiers, "classifiers")):
+            known = getattr(self, section)
+            for key, name in uses.items():
+                if name not in known:
+                    raise ValueError(f"{key}: {name!r} is not among the {section}: {some(known)}")
+        return self
+
+
+def merge(base: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
+    """`over` laid on `base`, section by section."""
+    merged = dict(base)
+    for key, value in over.items():
+        nested = isinstance(value, Mapping) and isinstance(base.get(key), Mapping)
+        merged[key] = merge(base[key], value) if nested else value
+    return merged
+
+
+def read_layer(path: Path) -> dict[str, Any]:
+    """One YAML file of settings. A file that is not there sets nothing."""
+    try:
+        layer = yaml.safe_load(path.read_bytes()) or {} if path.exists() else {}
+    except yaml.YAMLError as error:
+        raise B2TError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
+    if not isinstance(layer, dict):
+        raise B2TError(f"{path} must hold 'key: value' lines.")
+    return layer
+
+
+def load_settings(*layers: Path | Mapping[str, Any]) -> Settings:
+    """Merge files and mappings, later over earlier, and name the first fault in one line."""
+    values = reduce(merge, (read_layer(x) if isinstance(x, Path) else dict(x) for x in layers))
+    try:
+        return Settings.model_validate(values)
+    except ValidationError as error:
+        # A misspelt key also makes the right one go missing; the misspelling says more.
+        fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
+        raise B2TError(f"Invalid config: {_explain(fault)}") from None
+
+
+def _explain(fault: Mapping[str, Any]) -> str:
+    key = ".".join(str(part) for part in fault["loc"] if "[" not in str(part))
+    key = key.removesuffix(".constrained-int")
+    if fault["type"] == "extra_forbidden":
+        known = {field for section in Section.__subclasses__() for field in section.model_fields}
+        typed = str(fault["loc"][-1])
+        close = difflib.get_close_matches(typed, known - {typed}, n=1)
+        return f"unknown key {key}" + (f" (did you mean {close[0]}?)" if close else "")
+    message = fault["msg"].removeprefix("Value error, ")
+    given = "" if isinstance(fault["input"], dict) else f" (got {fault['input']!r})"
+    return f"{key}: {message}{given}" if key else message

@@ -1,0 +1,1 @@
+"""Everything that reads data sets, tables and images from disk."""

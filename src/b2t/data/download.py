@@ -1,0 +1,46 @@
+"""Putting a data set in place: all of it or nothing, and never over a user's files."""
+
+import shutil
+import tarfile
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import pooch
+
+from b2t.config import Download
+from b2t.errors import B2TError, first_line
+
+
+@contextmanager
+def staged(root: Path) -> Iterator[Path]:
+    """Yield a folder that becomes `root` once the block succeeds."""
+    with tempfile.TemporaryDirectory(dir=root.parent, prefix=f".{root.name}-") as scratch:
+        folder = Path(scratch) / "content"
+        yield folder
+        folder.replace(root)  # Fails rather than overwrite a folder that holds anything.
+
+
+def download(archive: Download, root: Path) -> None:
+    """Fetch, verify and unpack a tar archive as `root`."""
+    with staged(root) as folder:
+        fetcher = pooch.create(
+            folder.parent,
+            base_url="",
+            registry={"archive": archive.sha256},
+            urls={"archive": archive.url},
+            retry_if_failed=archive.retries,
+        )
+        unpacked = folder.with_name("unpacked")
+        try:
+            progress = pooch.HTTPDownloader(progressbar=True, chunk_size=1 << 20, timeout=30)
+            with tarfile.open(fetcher.fetch("archive", downloader=progress)) as tar:
+                tar.extractall(unpacked, filter="data")
+        except (OSError, ValueError, tarfile.TarError) as error:
+            raise B2TError(
+                f"Could not download {archive.url} ({first_line(error)[:200]}). Get the archive "
+                f"another way and put the contents of its top folder in {root.absolute()}/."
+            ) from None
+        entries = [entry for entry in unpacked.iterdir() if not entry.name.startswith(".")]
+        shutil.move(entries[0] if len(entries) == 1 and entries[0].is_dir() else unpacked, folder)

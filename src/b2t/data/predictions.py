@@ -1,0 +1,29 @@
+"""A user's predictions file."""
+
+from pathlib import Path
+
+import polars as pl
+
+from b2t.data.classes import spell_like
+from b2t.data.layouts.table import locate
+from b2t.data.tables import origin, read_columns
+from b2t.errors import B2TError, some
+
+
+def read_predictions(source: Path | pl.DataFrame, root: Path) -> pl.DataFrame:
+    """The rows to audit: those of the validation split, or all if the file has none."""
+    rows = locate(read_columns(source, required=("image", "label", "prediction")), root, origin(source))
+    if (rows["split"] == "validation").any():
+        rows = rows.filter(pl.col("split") == "validation")
+    predicted = spell_like(rows["prediction"], sorted(set(rows["label"])), origin(source))
+    return rows.drop("split", "group").with_columns(prediction=predicted).sort("image")
+
+
+def among_images(rows: pl.DataFrame, images: pl.DataFrame, path: Path) -> pl.DataFrame:
+    """Give each prediction its image's place and content hash from the images table."""
+    if (unknown := rows.join(images, on="image", how="anti")["image"]).len():
+        raise B2TError(
+            f"{path} lists {len(unknown)} images that are not in the data set: {some(unknown, 3)}. "
+            f"The data set's are named like {some(images['image'].head(2))}."
+        )
+    return rows.drop("path").join(images.select("image", "path", "sha256"), on="image", maintain_order="left")

@@ -1,0 +1,1 @@
+"""Arrays and tables in, tables out: no files and no networks."""

@@ -1,0 +1,50 @@
+"""Worst-group, average and per-group accuracy, with 95% intervals."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import polars as pl
+
+from b2t.arrays import FloatArray, indices
+
+RESAMPLES = 2000
+GROUP = pl.concat_str("label", "group", separator="/", ignore_nulls=True)
+
+
+def accuracy_table(
+    correct: Mapping[str, FloatArray], test: pl.DataFrame, train: pl.DataFrame, seed: int
+) -> pl.DataFrame:
+    """One row per method, in percent. A group is a class and an attribute.
+
+    `correct` holds 1 or 0 per test image, or its mean over seeds. Intervals come from a
+    bootstrap within groups. All methods share its resamples, so `worst_group_gain` and
+    `average_gain`, over the first method, are paired.
+    """
+    names = test.select(GROUP).to_series()
+    groups = sorted(set(names))
+    member = indices(names, groups)
+    outcomes = 100 * np.stack(list(correct.values()), axis=1).astype(np.float64)
+    rng = np.random.default_rng(seed)
+    # Axes: the observed value followed by its resamples, methods, groups.
+    accuracy = np.stack([_resampled(outcomes[member == g], rng) for g in range(len(groups))], axis=2)
+    worst, average = accuracy.min(axis=2), np.average(accuracy, axis=2, weights=np.bincount(member))
+    figures = {"worst_group": worst, "average": average}
+    trained_on = train.select(GROUP).to_series()
+    if any(counts := [(trained_on == group).sum() for group in groups]):
+        figures["train_weighted_average"] = np.average(accuracy, axis=2, weights=counts)
+    figures["worst_group_gain"] = worst - worst[:, :1]
+    figures["average_gain"] = average - average[:, :1]
+    figures |= {f"accuracy:{group}": accuracy[:, :, g] for g, group in enumerate(groups)}
+    columns = {}
+    for name, values in figures.items():
+        low, high = np.percentile(values[1:], [2.5, 97.5], axis=0)
+        columns |= {name: values[0], f"{name}_low": low, f"{name}_high": high}
+    table = pl.DataFrame({"method": list(correct), **columns})
+    return table.select("method", "worst_group", "average", pl.exclude("method", "worst_group", "average"))
+
+
+def _resampled(outcomes: FloatArray, rng: np.random.Generator) -> FloatArray:
+    # Images with the same outcomes are interchangeable, so draw how often each pattern occurs.
+    patterns, counts = np.unique(outcomes, axis=0, return_counts=True)
+    draws = rng.multinomial(len(outcomes), counts / len(outcomes), size=RESAMPLES)
+    return np.vstack([counts, draws]) @ patterns / len(outcomes)

@@ -1,0 +1,28 @@
+"""Which images each step may see."""
+
+import polars as pl
+
+from b2t.errors import B2TError
+
+
+def audited(images: pl.DataFrame) -> pl.DataFrame:
+    """The validation split; without one, whatever the model was not trained on; else all."""
+    for held_out in (pl.col("split") == "validation", pl.col("split").ne_missing("train")):
+        if (rows := images.filter(held_out)).height:
+            return rows
+    return images
+
+
+def split(images: pl.DataFrame, name: str, purpose: str) -> pl.DataFrame:
+    rows = images.filter(pl.col("split") == name)
+    if rows.is_empty():
+        raise B2TError(f"The data set has no {name} split, which is needed to {purpose}.")
+    return rows
+
+
+def unseen_test_split(images: pl.DataFrame, predictions: pl.DataFrame) -> pl.DataFrame:
+    """The test images that played no part in finding the keywords."""
+    test = split(images, "test", "evaluate").join(predictions, on="image", how="anti", maintain_order="left")
+    if test.is_empty():
+        raise B2TError("The keywords came from the test images, so none is left to evaluate on. Add a validation split.")
+    return test

@@ -1,0 +1,1 @@
+"""Everything that runs a network. Only this package imports torch."""

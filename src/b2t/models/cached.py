@@ -1,0 +1,107 @@
+"""Model outputs through the store.
+
+torch and the model libraries take seconds to import, so each is imported only once a value
+turns out to be missing.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+import polars as pl
+
+from b2t.arrays import FloatArray, matrix, unit
+from b2t.config import Captioning, Runtime
+from b2t.models.hub import Pinned, pin
+from b2t.store import Shelf
+
+if TYPE_CHECKING:
+    from b2t.models.engine import Engine
+
+Item = TypeVar("Item")
+Files = Sequence[tuple[str, str]]
+
+# Raise a stage's number when the same input and settings would give another value.
+STAGE_VERSIONS = {"captions": 1, "image_embeddings": 1, "text_embeddings": 1, "logits": 1, "classes": 1}
+
+
+class Models:
+    def __init__(self, runtime: Runtime, threads: int) -> None:
+        self.runtime, self.threads = runtime, threads
+        self.used: dict[str, str] = {}
+
+    def pin(self, name: str) -> Pinned:
+        pinned = pin(name, self.runtime.store)
+        self.used[pinned.name] = pinned.revision
+        return pinned
+
+    def captions(self, images: pl.DataFrame, settings: Captioning) -> pl.Series:
+        pinned = self.pin(settings.model)
+
+        def compute(files: Files, engine: "Engine") -> Iterator[list[str]]:
+            from b2t.models.captioner import caption_images
+
+            return caption_images(pinned, settings, files, engine)
+
+        recipe = pinned.identity | settings.params("instruction", "opening", "max_tokens")
+        return self.per_image("captions", recipe, images, compute).cast(pl.String)
+
+    def embeddings(self, images: pl.DataFrame, encoder: str) -> pl.DataFrame:
+        """`image` and its `embedding`, a unit vector."""
+        pinned = self.pin(encoder)
+
+        def compute(files: Files, engine: "Engine") -> Iterator[FloatArray]:
+            from b2t.models.networks import load_encoder
+
+            batches = load_encoder(pinned).run(f"Embedding ({pinned.name})", files, engine)
+            return (unit(batch).astype(np.float16) for batch in batches)
+
+        vectors = self.per_image("image_embeddings", pinned.identity, images, compute)
+        return images.select("image", embedding=vectors)
+
+    def text_embeddings(self, texts: Sequence[str], clip: str) -> FloatArray:
+        """One unit vector per text."""
+        pinned = self.pin(clip)
+
+        def compute(missing: Sequence[str], engine: "Engine") -> Iterator[FloatArray]:
+            from b2t.models.clip import Clip
+
+            return Clip(pinned).embed_texts(missing, engine)
+
+        order = np.argsort([len(text.split()) for text in texts], kind="stable")
+        by_length = [texts[position] for position in order]
+        vectors = self.fetch("text_embeddings", pinned.identity, by_length, by_length, compute)
+        return matrix(vectors)[np.argsort(order)]
+
+    def embedder(self, clip: str) -> Callable[[Sequence[str]], FloatArray]:
+        return lambda texts: self.text_embeddings(texts, clip)
+
+    def per_image(
+        self,
+        stage: str,
+        recipe: dict[str, Any],
+        images: pl.DataFrame,
+        compute: Callable[[Files, "Engine"], Iterable[Any]],
+    ) -> pl.Series:
+        files = images.select("path", "sha256").rows()
+        return self.fetch(stage, recipe, images["sha256"].to_list(), files, compute)
+
+    def fetch(
+        self,
+        stage: str,
+        recipe: dict[str, Any],
+        keys: Sequence[str],
+        items: Sequence[Item],
+        compute: Callable[[Sequence[Item], "Engine"], Iterable[Any]],
+    ) -> pl.Series:
+        recipe = recipe | {"stage_version": STAGE_VERSIONS[stage]}
+        shelf = Shelf(self.runtime.store, stage, recipe, self.runtime.flush_seconds)
+
+        def compute_missing(positions: list[int]) -> Iterator[pl.Series]:
+            from b2t.models.engine import Engine
+
+            engine = Engine(self.runtime, self.threads, exact=stage == "logits")
+            shelf.notes["precision"] = engine.precision
+            return map(pl.Series, compute([items[position] for position in positions], engine))
+
+        return shelf.fetch(keys, compute_missing)

@@ -1,0 +1,1 @@
+"""The user's own classifier, one module per way to supply it."""

@@ -1,0 +1,125 @@
+"""Device, precision and batching: how a network is run, never what it computes."""
+
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager, nullcontext
+from itertools import pairwise
+from typing import Any, TypeVar
+
+import torch
+from torch import nn
+from torch.nn.utils.fusion import fuse_conv_bn_eval
+
+from b2t.config import Runtime
+from b2t.errors import B2TError
+from b2t.progress import Bar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+MAX_CPU_STREAMS = 4  # Each holds a batch's activations, and more would queue for Python's lock.
+GPU_BATCH_FACTOR = 8
+
+
+class Engine:
+    def __init__(self, runtime: Runtime, threads: int, exact: bool = False) -> None:
+        """With `exact`, precision stays float32: an audited model must make its own errors."""
+        self.device = _device(runtime.device)
+        precision = "float32" if exact else runtime.precision
+        self.dtype = _fast_dtype(self.device) if precision == "auto" else getattr(torch, precision)
+        self.threads = threads
+
+    @property
+    def precision(self) -> str:
+        return str(self.dtype).removeprefix("torch.")
+
+    def place(self, network: nn.Module) -> nn.Module:
+        """Ready an image network for inference here."""
+        network = network.eval().to(self.device, self.dtype)
+        return network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+    def pixels(self, batch: torch.Tensor) -> torch.Tensor:
+        return batch.to(self.device, self.dtype, memory_format=torch.channels_last)
+
+    def autocast(self) -> AbstractContextManager[Any]:
+        """Reduced precision for matrix products alone."""
+        return torch.autocast(self.device.type, self.dtype, enabled=self.dtype != torch.float32)
+
+    def map(
+        self,
+        title: str,
+        items: Sequence[Item],
+        prepare: Callable[[Sequence[Item]], Any],
+        infer: Callable[[Any], Result],
+        batch_size: int,
+        reentrant: bool = True,
+    ) -> Iterator[Result]:
+        """Run `infer(prepare(batch))` over all batches, in order, decoding while inferring.
+
+        On a CPU, whole batches side by side keep the cores busier than one batch split among
+        them. On a GPU, or if `infer` is not `reentrant`, the streams take turns to infer.
+        """
+        on_cpu = self.device.type == "cpu"
+        size = batch_size if on_cpu else batch_size * GPU_BATCH_FACTOR
+        starts = range(0, len(items), size)
+        side_by_side = on_cpu and reentrant
+        streams = min(self.threads, MAX_CPU_STREAMS, len(starts)) if side_by_side else max(2, self.threads)
+        torch.set_num_threads(self.threads // streams if side_by_side else self.threads)
+        turn = nullcontext() if side_by_side else threading.Lock()
+
+        def run(start: int) -> Result:
+            batch = prepare(items[start : start + size])
+            with turn, torch.inference_mode():
+                return infer(batch)
+
+        pool = ThreadPoolExecutor(streams)
+        running: deque[Future[Result]] = deque()
+        try:
+            with Bar(desc=title, total=len(items)) as bar:
+                running.extend(pool.submit(run, start) for start in starts[: 2 * streams])
+                for start in starts:
+                    result = running.popleft().result()
+                    if (ahead := start + 2 * streams * size) < len(items):
+                        running.append(pool.submit(run, ahead))
+                    bar.update(min(size, len(items) - start))
+                    yield result
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+
+def fold_batch_norms(network: nn.Module) -> nn.Module:
+    """Merge each batch norm into the convolution before it, in ResNets.
+
+    Only there is the order of a block's children known to be the order in which they run.
+    """
+    if type(network).__name__ in ("ResNet", "ModifiedResNet"):
+        for block in list(network.eval().modules()):
+            for (conv_name, conv), (norm_name, norm) in pairwise(list(block.named_children())):
+                if type(conv) is nn.Conv2d and type(norm) is nn.BatchNorm2d:
+                    setattr(block, conv_name, fuse_conv_bn_eval(conv, norm))
+                    setattr(block, norm_name, nn.Identity())
+    return network
+
+
+def _device(name: str) -> torch.device:
+    accelerator = torch.accelerator.current_accelerator(check_available=True)
+    if name == "auto":
+        return accelerator or torch.device("cpu")
+    device = torch.device(name)
+    if device.type != "cpu" and (accelerator is None or accelerator.type != device.type):
+        raise B2TError(f"runtime.device is {name}, but torch finds no such device. Set it to auto.")
+    return device
+
+
+def _fast_dtype(device: torch.device) -> torch.dtype:
+    if device.type == "cuda":
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+        return torch.bfloat16 if native else torch.float16
+    if device.type == "cpu":
+        # Without these instructions bfloat16 is emulated, and slower than float32.
+        features = torch.cpu.get_capabilities()
+        if features.get("avx512_bf16") or features.get("amx_bf16"):
+            return torch.bfloat16
+    return torch.float32

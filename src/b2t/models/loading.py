@@ -1,0 +1,34 @@
+"""Loading weights so that a failure is an error and never a random network."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from b2t.errors import B2TError, some
+
+
+@contextmanager
+def loading(name: str) -> Iterator[None]:
+    """Libraries raise all kinds of errors for a bad checkpoint; users get one line."""
+    try:
+        yield
+    except B2TError:
+        raise
+    except Exception as error:
+        reason = " ".join(str(error).split())[:300]
+        raise B2TError(f"Cannot load the model {name!r}: {reason}") from error
+
+
+def from_pretrained(auto_class: Any, folder: Path, **options: Any) -> Any:
+    """transformers fills weights that a checkpoint lacks at random, and only warns."""
+    import transformers
+
+    transformers.logging.disable_progress_bar()
+    transformers.logging.set_verbosity_error()
+    model, report = auto_class.from_pretrained(
+        folder, output_loading_info=True, trust_remote_code=False, **options
+    )
+    if missing := sorted(report["missing_keys"]):
+        raise ValueError(f"its checkpoint has no weights for {some(missing, 3)}")
+    return model.eval()

@@ -1,0 +1,83 @@
+"""An audit in plain sentences, for the page and for the terminal."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import polars as pl
+
+from b2t.methods.kinds import CONFUSION
+from b2t.methods.scores import NO_CORRECT, POWER, TESTED, TOO_FEW_ERRORS, TRAIT_SHARE
+
+
+def count(number: int, noun: str, plural: str | None = None) -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def accuracy(finding: Mapping[str, Any], side: str) -> float:
+    """In percent, on the images `with` or `without` the finding."""
+    return 100 * (1 - finding[f"errors_{side}"] / max(finding[f"images_{side}"], 1))
+
+
+def finding_sentence(finding: Mapping[str, Any], names: Mapping[str, str]) -> str:
+    keyword = f"“{finding['keyword']}”"
+    subject = "Across classes, images" if finding["label"] is None else f"Images of “{names[finding['label']]}”"
+    rates = f"{accuracy(finding, 'with'):.0f}% right, against {accuracy(finding, 'without'):.0f}% for the rest"
+    cost = f"about {count(max(round(finding['excess_errors']), 1), 'extra error')}"
+    if not finding["visible"]:
+        return (
+            f"{subject} fail more often when they share something that b2t could not name "
+            f"({rates}; {cost}). The nearest keyword is {keyword}; look at the gallery."
+        )
+    if finding["kind"] == CONFUSION:
+        return (
+            f"{subject} that look like {keyword} are often called “{names[finding['mistaken_for']]}” "
+            f"({rates}; {cost}). These are likely confusions or label errors."
+        )
+    return f"{subject} that show {keyword} are {rates} ({cost})."
+
+
+def overview(predictions: pl.DataFrame, classes: pl.DataFrame, findings: pl.DataFrame, names: Mapping[str, str]) -> list[str]:
+    """The headline first, then what limits it."""
+    errors = int((predictions["label"] != predictions["prediction"]).sum())
+    lines = [
+        _headline(errors, classes, findings),
+        f"The classifier is wrong on {errors:,} of {count(predictions.height, 'image')} "
+        f"({100 * (1 - errors / predictions.height):.1f}% right) in {count(classes.height, 'class', 'classes')}.",
+    ]
+    if predictions["prediction"].n_unique() == 1 and classes.height > 1:
+        only = names[predictions["prediction"][0]]
+        lines.append(f"It predicts “{only}” for every image. Check the model, its preprocessing and its class names.")
+    tested = classes.filter(pl.col("status") == TESTED).drop_nulls("detectable_gap")
+    if findings.is_empty() and tested.height:
+        lines.append(_sensitivity(float(tested.select(pl.median("detectable_gap")).item())))
+    for status, reason in ((TOO_FEW_ERRORS, "Too few errors to test alone"), (NO_CORRECT, "No correct images to compare with")):
+        if errors and (labels := classes.filter(pl.col("status") == status)["label"].to_list()):
+            more = f" and {len(labels) - 5:,} more" if len(labels) > 5 else ""
+            lines.append(f"{reason}: {', '.join(names[label] for label in labels[:5])}{more}.")
+    return lines
+
+
+def _headline(errors: int, classes: pl.DataFrame, findings: pl.DataFrame) -> str:
+    if not errors:
+        return "No bias found: the classifier made no errors."
+    if findings.height:
+        return f"{count(findings.height, 'finding')}."
+    if not (classes["status"] == TESTED).any():
+        return "No bias found, but no class could be tested alone, so this says little."
+    return "No bias found."
+
+
+def _sensitivity(gap: float) -> str:
+    if gap >= 100:
+        return "With so few images per class, even a very large bias in one class could have been missed."
+    return (
+        f"In a typical class, a clearly visible trait on {TRAIT_SHARE:.0%} of the images would have been "
+        f"found {POWER:.0%} of the time if it cost {gap:.0f} points of accuracy or more. Smaller effects can remain."
+    )
+
+
+def summary(lines: list[str], findings: pl.DataFrame, names: Mapping[str, str], limit: int = 5) -> str:
+    """The overview and the top findings as terminal text."""
+    top = [f"  {row['finding']}. {finding_sentence(row, names)}" for row in findings.head(limit).iter_rows(named=True)]
+    # Class names and keywords are users' text: no escape sequence may reach the terminal.
+    return "".join("".join(filter(str.isprintable, line)) + "\n" for line in [lines[0], *top, *lines[1:]])

@@ -1,0 +1,7 @@
+from b2t.methods.splits import audited
+from b2t.job import Job
+
+with Job(globals()["snakemake"]) as job:
+    images = job.read("images")
+    chosen = audited(images) if job.params.embed == "audited" else images
+    job.write("embeddings", job.models.embeddings(chosen, job.params.encoder))
