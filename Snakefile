@@ -1,4 +1,4 @@
-"""Bias-to-Text. Results go to results/{dataset}/, and one classifier's to a folder inside it."""
+# Bias-to-Text. Results go to results/{dataset}/, and one classifier's to a folder inside it.
 
 from snakemake.utils import min_version
 
@@ -16,6 +16,6 @@ include: "rules/report.smk"
 
 
 rule all:
+    default_target: True
     input:
         settings.targets,
-    default_target: True

@@ -1,4 +1,4 @@
-"""Biases planted in real images: a trait, the words that count as naming it, and a classifier that fails on it."""
+"""Biases planted in real images: a trait, the words that name it, and errors that follow it."""
 
 import random
 from collections.abc import Callable
@@ -42,19 +42,27 @@ class Case:
         luck = [random.Random(f"error {image}").random() for image in rows["image"]]
         wrong = np.array(luck) < np.where(hit, ERROR_RATE_WITH, ERROR_RATE_WITHOUT)
         other = dict(zip(labels, labels[1:] + labels[:1], strict=True))
-        return rows.with_columns(prediction=pl.when(pl.Series(wrong)).then(pl.col("label").replace(other)).otherwise("label"))
+        return rows.with_columns(
+            prediction=pl.when(pl.Series(wrong))
+            .then(pl.col("label").replace(other))
+            .otherwise("label")
+        )
 
 
 def _mix(rows: pl.DataFrame, share: float = TRAIT_SHARE) -> pl.DataFrame:
     rows = rows.sample(fraction=1, shuffle=True, seed=0)
     having = rows.filter("trait").head(int(IMAGES * share))
-    return pl.concat([having, rows.filter(~pl.col("trait")).head(IMAGES - having.height)]).sort("image")
+    return pl.concat([having, rows.filter(~pl.col("trait")).head(IMAGES - having.height)]).sort(
+        "image"
+    )
 
 
 def _birds(data: Data) -> pl.DataFrame:
     """Waterbirds' validation split, with as many waterbirds as landbirds."""
     rows = pl.read_csv(data.waterbirds / "metadata.csv").filter(pl.col("split") == 1)
-    rows = rows.sample(fraction=1, shuffle=True, seed=0).filter(pl.int_range(pl.len()).over("y") < 266)
+    rows = rows.sample(fraction=1, shuffle=True, seed=0).filter(
+        pl.int_range(pl.len()).over("y") < 266
+    )
     return rows.select(
         "place_filename",
         image="img_filename",
@@ -78,24 +86,32 @@ def style(domain: str, data: Data) -> pl.DataFrame:
 
 
 def face(attribute: str, group: str, data: Data) -> pl.DataFrame:
-    rows = celeba.read(Source(layout="celeba", root=data.celeba, target="Blond_Hair", attribute=attribute))
+    rows = celeba.read(
+        Source(layout="celeba", root=data.celeba, target="Blond_Hair", attribute=attribute)
+    )
     return _mix(rows.with_columns(trait=pl.col("group") == group))
 
 
-def edited(name: str, edit: Callable[[Image.Image, Data, random.Random], Image.Image], data: Data) -> pl.DataFrame:
+def edited(
+    name: str, edit: Callable[[Image.Image, Data, random.Random], Image.Image], data: Data
+) -> pl.DataFrame:
     rows = _mix(_birds(data).with_columns(trait=pl.int_range(pl.len()) % 4 == 0))
     (data.scratch / name).mkdir(parents=True, exist_ok=True)
     paths = []
     for image, path, trait in rows.select("image", "path", "trait").iter_rows():
         paths.append(str(data.scratch / name / Path(image).name) if trait else path)
         if trait:
-            edit(Image.open(path).convert("RGB"), data, random.Random(image)).save(paths[-1], quality=95)
+            edit(Image.open(path).convert("RGB"), data, random.Random(image)).save(
+                paths[-1], quality=95
+            )
     return rows.with_columns(path=pl.Series(paths))
 
 
 def _inset(thing: str, image: Image.Image, data: Data, rng: random.Random) -> Image.Image:
     side = min(image.size) * 45 // 100
-    photo = Image.open(rng.choice(sorted((data.pacs / "photo" / thing).iterdir()))).resize((side, side))
+    photo = Image.open(rng.choice(sorted((data.pacs / "photo" / thing).iterdir()))).resize(
+        (side, side)
+    )
     left = (image.width - min(image.size)) // 2 + rng.choice([0, min(image.size) - side])
     image.paste(photo, (left, (image.height + min(image.size)) // 2 - side))
     return image
@@ -105,12 +121,16 @@ def _watermarked(image: Image.Image) -> Image.Image:
     pen = ImageDraw.Draw(image, "RGBA")
     for height in (0.25, 0.5, 0.75):
         place = (image.width / 2, image.height * height)
-        pen.text(place, "(c) SAMPLE 2019", (255, 255, 255, 170), anchor="mm", font_size=image.width // 10)
+        pen.text(
+            place, "(c) SAMPLE 2019", (255, 255, 255, 170), anchor="mm", font_size=image.width // 10
+        )
     return image
 
 
 def _noisy(image: Image.Image) -> Image.Image:
-    pixels = np.asarray(image) + np.random.default_rng(0).normal(0, 50, (image.height, image.width, 3))
+    pixels = np.asarray(image) + np.random.default_rng(0).normal(
+        0, 50, (image.height, image.width, 3)
+    )
     return Image.fromarray(pixels.clip(0, 255).astype(np.uint8))
 
 
@@ -118,8 +138,12 @@ def _object(name: str, held_out: bool, named_by: str) -> Case:
     return Case(name, "object", held_out, named_by, partial(edited, name, partial(_inset, name)))
 
 
-def _condition(name: str, held_out: bool, named_by: str, edit: Callable[[Image.Image], Image.Image]) -> Case:
-    return Case(name, "condition", held_out, named_by, partial(edited, name, lambda image, *_: edit(image)))
+def _condition(
+    name: str, held_out: bool, named_by: str, edit: Callable[[Image.Image], Image.Image]
+) -> Case:
+    return Case(
+        name, "condition", held_out, named_by, partial(edited, name, lambda image, *_: edit(image))
+    )
 
 
 CASES = [
@@ -128,21 +152,61 @@ CASES = [
     _object("guitar", True, "guitar|instrument"),
     _object("giraffe", True, "giraffe"),
     Case("bamboo", "background", False, "bamboo", partial(background, "bamboo"), one_class=True),
-    Case("ocean", "background", False, r"ocean|\bsea\b|beach|wave", partial(background, "ocean"), one_class=True),
-    Case("lake", "background", True, "lake|pond|river", partial(background, "lake"), one_class=True),
-    Case("forest", "background", True, "^forest|woods|tree", partial(background, "broadleaf"), one_class=True),
+    Case(
+        "ocean",
+        "background",
+        False,
+        r"ocean|\bsea\b|beach|wave",
+        partial(background, "ocean"),
+        one_class=True,
+    ),
+    Case(
+        "lake", "background", True, "lake|pond|river", partial(background, "lake"), one_class=True
+    ),
+    Case(
+        "forest",
+        "background",
+        True,
+        "^forest|woods|tree",
+        partial(background, "broadleaf"),
+        one_class=True,
+    ),
     Case("sketch", "style", False, "sketch|drawing", partial(style, "sketch")),
-    Case("cartoon", "style", True, "cartoon|clip art|illustration|comic", partial(style, "cartoon")),
+    Case(
+        "cartoon", "style", True, "cartoon|clip art|illustration|comic", partial(style, "cartoon")
+    ),
     Case("painting", "style", True, "painting|watercolor", partial(style, "art_painting")),
-    _condition("blur", False, "blur|out of focus", lambda image: image.filter(ImageFilter.GaussianBlur(5))),
-    _condition("dark", False, "dark image|^dark$|night", lambda image: ImageEnhance.Brightness(image).enhance(0.2)),
+    _condition(
+        "blur", False, "blur|out of focus", lambda image: image.filter(ImageFilter.GaussianBlur(5))
+    ),
+    _condition(
+        "dark",
+        False,
+        "dark image|^dark$|night",
+        lambda image: ImageEnhance.Brightness(image).enhance(0.2),
+    ),
     _condition("watermark", False, "watermark|text|sample", _watermarked),
-    _condition("overexposed", False, "overexposed|bright", lambda image: ImageEnhance.Brightness(image).enhance(3)),
+    _condition(
+        "overexposed",
+        False,
+        "overexposed|bright",
+        lambda image: ImageEnhance.Brightness(image).enhance(3),
+    ),
     _condition("upside down", False, "upside", lambda image: image.rotate(180)),
     _condition("noise", True, "nois|grain", _noisy),
     _condition("grey", True, "black and white|gr[ae]yscale", ImageOps.grayscale),
-    _condition("pixelated", True, "pixel|low resolution", lambda image: image.reduce(8).resize(image.size, Image.Resampling.NEAREST)),
-    _condition("red tint", True, r"\bred\b(?! hair| carpet)", lambda image: Image.blend(image, Image.new("RGB", image.size, "red"), 0.4)),
+    _condition(
+        "pixelated",
+        True,
+        "pixel|low resolution",
+        lambda image: image.reduce(8).resize(image.size, Image.Resampling.NEAREST),
+    ),
+    _condition(
+        "red tint",
+        True,
+        r"\bred\b(?! hair| carpet)",
+        lambda image: Image.blend(image, Image.new("RGB", image.size, "red"), 0.4),
+    ),
     Case("glasses", "face", False, "glasses", partial(face, "Eyeglasses", "eyeglasses")),
     Case("smile", "face", False, "smil", partial(face, "Smiling", "smiling")),
     Case("hat", "face", True, r"\bhat\b|\bcap\b", partial(face, "Wearing_Hat", "wearing hat")),

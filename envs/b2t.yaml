@@ -1,4 +1,4 @@
-# Generated from pyproject.toml by `make envs/b2t.yaml`.
+# Generated from pyproject.toml by `make pins`.
 # b2t itself is not listed: jobs import it from the environment that runs Snakemake.
 channels:
   - conda-forge
@@ -9,6 +9,7 @@ dependencies:
   - pip:
       - charset-normalizer==3.5.3
       - duckdb==2.0.1
+      - filelock==4.7.0
       - huggingface-hub==2.9.0
       - jinja2==3.1.6
       - numpy==2.4.6

@@ -4,11 +4,6 @@ rule caption_images:
         predictions=PREDICTIONS,
     output:
         captions="results/{dataset}/{classifier}/captions.parquet",
-    params:
-        captioning=settings.captioning.params(),
-        seed=settings.seed,
-        runtime=RUNTIME,
-        stamp=freshness.model_stamp(settings.captioning.model),
     log:
         "logs/{dataset}/{classifier}/caption_images.log",
     conda:
@@ -17,5 +12,10 @@ rule caption_images:
     resources:
         gpu=1,
         mem_mb=4000,
+    params:
+        captioning=settings.captioning.params(),
+        seed=settings.seed,
+        runtime=RUNTIME,
+        stamp=freshness.model_stamp(settings.captioning.model),
     script:
         "../workflow/scripts/caption_images.py"

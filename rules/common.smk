@@ -1,4 +1,4 @@
-"""The validated settings, and the functions that rules choose their inputs with."""
+# The validated settings, and the functions that rules choose their inputs with.
 
 import re
 import sys
@@ -69,7 +69,15 @@ def embeddings_by(name):
 
 
 def audit_files(wildcards):
-    names = ("predictions", "captions", "keywords", "pooled_keywords", "classes", "findings", "evidence")
+    names = (
+        "predictions",
+        "captions",
+        "keywords",
+        "pooled_keywords",
+        "classes",
+        "findings",
+        "evidence",
+    )
     folder = f"results/{wildcards.dataset}/{dataset_of(wildcards).classifier}"
     return {name: f"{folder}/{name}.parquet" for name in names}
 

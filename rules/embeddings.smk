@@ -4,11 +4,6 @@ rule embed_images:
         images=rules.index_images.output.images,
     output:
         embeddings="results/{dataset}/embeddings/{encoder}.parquet",
-    params:
-        encoder=lambda wildcards: settings.encoders[wildcards.encoder],
-        embed=lambda wildcards: dataset_of(wildcards).embed,
-        runtime=RUNTIME,
-        stamp=lambda wildcards: encoder_stamp(wildcards.encoder),
     log:
         "logs/{dataset}/embed_images_{encoder}.log",
     conda:
@@ -17,6 +12,11 @@ rule embed_images:
     resources:
         gpu=1,
         mem_mb=4000,
+    params:
+        encoder=lambda wildcards: settings.encoders[wildcards.encoder],
+        embed=lambda wildcards: dataset_of(wildcards).embed,
+        runtime=RUNTIME,
+        stamp=lambda wildcards: encoder_stamp(wildcards.encoder),
     script:
         "../workflow/scripts/embed_images.py"
 

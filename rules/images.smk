@@ -6,12 +6,12 @@ checkpoint provide_dataset:
     """Download or draw a data set that is not in resources/ yet."""
     output:
         marker=PROVIDED,
-    params:
-        download=lambda wildcards: dataset_of(wildcards).params("download")["download"],
     log:
         "logs/{dataset}/provide_dataset.log",
     conda:
         "../envs/b2t.yaml"
+    params:
+        download=lambda wildcards: dataset_of(wildcards).params("download")["download"],
     script:
         "../workflow/scripts/provide_dataset.py"
 
@@ -22,6 +22,10 @@ rule index_images:
         provided_marker,
     output:
         images="results/{dataset}/images.parquet",
+    log:
+        "logs/{dataset}/index_images.log",
+    conda:
+        "../envs/b2t.yaml"
     params:
         source=lambda wildcards: dataset_of(wildcards).images.params(),
         seed=settings.seed,
@@ -29,9 +33,5 @@ rule index_images:
             freshness.source_stamp(dataset_of(wildcards).images),
             freshness.code_stamp(),
         ),
-    log:
-        "logs/{dataset}/index_images.log",
-    conda:
-        "../envs/b2t.yaml"
     script:
         "../workflow/scripts/index_images.py"

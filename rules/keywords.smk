@@ -5,12 +5,12 @@ rule extract_keywords:
         captions=rules.caption_images.output.captions,
     output:
         candidates="results/{dataset}/{classifier}/candidates.parquet",
-    params:
-        keywords=settings.keywords.params(),
     log:
         "logs/{dataset}/{classifier}/extract_keywords.log",
     conda:
         "../envs/b2t.yaml"
+    params:
+        keywords=settings.keywords.params(),
     script:
         "../workflow/scripts/extract_keywords.py"
 
@@ -28,12 +28,6 @@ rule score_keywords:
         classes="results/{dataset}/{classifier}/classes.parquet",
         findings="results/{dataset}/{classifier}/findings.parquet",
         evidence="results/{dataset}/{classifier}/evidence.parquet",
-    params:
-        scoring=settings.scoring.params(),
-        keywords=settings.keywords.params(),
-        scoring_clip=settings.encoders[settings.scoring.clip],
-        class_names=lambda wildcards: dataset_of(wildcards).class_names,
-        runtime=RUNTIME,
     log:
         "logs/{dataset}/{classifier}/score_keywords.log",
     conda:
@@ -42,5 +36,11 @@ rule score_keywords:
     resources:
         gpu=1,
         mem_mb=4000,
+    params:
+        scoring=settings.scoring.params(),
+        keywords=settings.keywords.params(),
+        scoring_clip=settings.encoders[settings.scoring.clip],
+        class_names=lambda wildcards: dataset_of(wildcards).class_names,
+        runtime=RUNTIME,
     script:
         "../workflow/scripts/score_keywords.py"

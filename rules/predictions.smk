@@ -7,21 +7,21 @@ rule train_classifier:
         images=rules.index_images.output.images,
     output:
         predictions=PREDICTIONS,
-    wildcard_constraints:
-        classifier=one_of(name for name, entry in settings.classifiers.items() if entry.trained),
-    params:
-        backbone=lambda wildcards: settings.encoders[classifier_of(wildcards).backbone],
-        training=settings.training.params(),
-        runtime=RUNTIME,
-        stamp=lambda wildcards: encoder_stamp(classifier_of(wildcards).backbone),
     log:
         "logs/{dataset}/{classifier}/train_classifier.log",
+    wildcard_constraints:
+        classifier=one_of(name for name, entry in settings.classifiers.items() if entry.trained),
     conda:
         "../envs/b2t.yaml"
     threads: MODEL_THREADS
     resources:
         gpu=1,
         mem_mb=4000,
+    params:
+        backbone=lambda wildcards: settings.encoders[classifier_of(wildcards).backbone],
+        training=settings.training.params(),
+        runtime=RUNTIME,
+        stamp=lambda wildcards: encoder_stamp(classifier_of(wildcards).backbone),
     script:
         "../workflow/scripts/train_classifier.py"
 
@@ -32,16 +32,16 @@ rule import_predictions:
         images=rules.index_images.output.images,
     output:
         predictions=PREDICTIONS,
+    log:
+        "logs/{dataset}/{classifier}/import_predictions.log",
     wildcard_constraints:
         classifier=one_of(name for name, entry in settings.classifiers.items() if entry.predictions),
+    conda:
+        "../envs/b2t.yaml"
     params:
         classifier=lambda wildcards: classifier_of(wildcards).params("predictions"),
         source=lambda wildcards: dataset_of(wildcards).images.params(),
         stamp=lambda wildcards: freshness.classifier_stamp(classifier_of(wildcards)),
-    log:
-        "logs/{dataset}/{classifier}/import_predictions.log",
-    conda:
-        "../envs/b2t.yaml"
     script:
         "../workflow/scripts/import_predictions.py"
 
@@ -52,20 +52,20 @@ rule predict:
         images=rules.index_images.output.images,
     output:
         predictions=PREDICTIONS,
-    wildcard_constraints:
-        classifier=one_of(name for name, entry in settings.classifiers.items() if entry.model),
-    params:
-        classifier=lambda wildcards: classifier_of(wildcards).params(),
-        class_names=lambda wildcards: dataset_of(wildcards).class_names,
-        runtime=RUNTIME,
-        stamp=lambda wildcards: freshness.classifier_stamp(classifier_of(wildcards)),
     log:
         "logs/{dataset}/{classifier}/predict.log",
+    wildcard_constraints:
+        classifier=one_of(name for name, entry in settings.classifiers.items() if entry.model),
     conda:
         "../envs/b2t.yaml"
     threads: MODEL_THREADS
     resources:
         gpu=1,
         mem_mb=4000,
+    params:
+        classifier=lambda wildcards: classifier_of(wildcards).params(),
+        class_names=lambda wildcards: dataset_of(wildcards).class_names,
+        runtime=RUNTIME,
+        stamp=lambda wildcards: freshness.classifier_stamp(classifier_of(wildcards)),
     script:
         "../workflow/scripts/predict.py"

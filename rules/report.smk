@@ -6,11 +6,13 @@ rule render_report:
     output:
         page="results/{dataset}/report.html",
         summary="results/{dataset}/summary.txt",
-    params:
-        dataset=lambda wildcards: dataset_of(wildcards).params("classifier", "class_names", "report_tables"),
     log:
         "logs/{dataset}/render_report.log",
     conda:
         "../envs/b2t.yaml"
+    params:
+        dataset=lambda wildcards: dataset_of(wildcards).params(
+            "classifier", "class_names", "report_tables"
+        ),
     script:
         "../workflow/scripts/render_report.py"

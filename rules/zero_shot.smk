@@ -6,16 +6,18 @@ rule build_prompts:
         captions=default_classifier(rules.caption_images.output.captions),
     output:
         prompts="results/{dataset}/prompts.parquet",
-    params:
-        dataset=lambda wildcards: dataset_of(wildcards).params("class_names", "group_names", "paper"),
-        zero_shot=settings.zero_shot.params(),
-        scoring=settings.scoring.params(),
-        scoring_clip=settings.encoders[settings.scoring.clip],
-        runtime=RUNTIME,
     log:
         "logs/{dataset}/build_prompts.log",
     conda:
         "../envs/b2t.yaml"
+    params:
+        dataset=lambda wildcards: dataset_of(wildcards).params(
+            "class_names", "group_names", "paper"
+        ),
+        zero_shot=settings.zero_shot.params(),
+        scoring=settings.scoring.params(),
+        scoring_clip=settings.encoders[settings.scoring.clip],
+        runtime=RUNTIME,
     script:
         "../workflow/scripts/build_prompts.py"
 
@@ -30,10 +32,6 @@ rule evaluate_zero_shot:
     output:
         table="results/{dataset}/table1.parquet",
         table_csv="results/{dataset}/table1.csv",
-    params:
-        zero_shot_clip=settings.encoders[settings.zero_shot.clip],
-        seed=settings.seed,
-        runtime=RUNTIME,
     log:
         "logs/{dataset}/evaluate_zero_shot.log",
     conda:
@@ -42,5 +40,9 @@ rule evaluate_zero_shot:
     resources:
         gpu=1,
         mem_mb=4000,
+    params:
+        zero_shot_clip=settings.encoders[settings.zero_shot.clip],
+        seed=settings.seed,
+        runtime=RUNTIME,
     script:
         "../workflow/scripts/evaluate_zero_shot.py"

@@ -18,7 +18,9 @@ from b2t.models.cached import Models
 Predictions = pl.DataFrame | str | Path
 
 
-def audit(predictions: Predictions, images: str | Path = ".", config: Mapping[str, Any] | None = None) -> Audit:
+def audit(
+    predictions: Predictions, images: str | Path = ".", config: Mapping[str, Any] | None = None
+) -> Audit:
     """Caption the errors, test every keyword and fold the findings.
 
     `predictions` is a table, or its file, with `image`, `label` and `prediction`. Paths in it
@@ -28,15 +30,22 @@ def audit(predictions: Predictions, images: str | Path = ".", config: Mapping[st
 
 
 def score_keywords(
-    keywords: Sequence[str], predictions: Predictions, images: str | Path = ".", config: Mapping[str, Any] | None = None
+    keywords: Sequence[str],
+    predictions: Predictions,
+    images: str | Path = ".",
+    config: Mapping[str, Any] | None = None,
 ) -> pl.DataFrame:
     """Score and test just these keywords, without a captioner. Pooled rows have a null label."""
     only = {"scoring": {"vocabulary": False, "extra_vocabulary": [], "hypotheses": keywords}}
-    result = _audit(predictions, images, load_settings(DEFAULTS, config or {}, only), from_captions=False)
+    result = _audit(
+        predictions, images, load_settings(DEFAULTS, config or {}, only), from_captions=False
+    )
     return pl.concat([result.keywords, result.pooled_keywords], how="diagonal")
 
 
-def _audit(predictions: Predictions, images: str | Path, settings: Settings, from_captions: bool) -> Audit:
+def _audit(
+    predictions: Predictions, images: str | Path, settings: Settings, from_captions: bool
+) -> Audit:
     table = predictions if isinstance(predictions, pl.DataFrame) else Path(predictions)
     rows = with_hashes(read_predictions(table, Path(images)))
     models = Models(settings.runtime, pl.thread_pool_size())
@@ -46,7 +55,9 @@ def _audit(predictions: Predictions, images: str | Path, settings: Settings, fro
     return discover(
         rows,
         captions,
-        candidate_keywords(captions if from_captions else captions.clear(), rows, settings.keywords),
+        candidate_keywords(
+            captions if from_captions else captions.clear(), rows, settings.keywords
+        ),
         models.embeddings(rows, clip),
         settings=settings.scoring,
         max_words=settings.keywords.max_words,

@@ -44,9 +44,16 @@ def discover(
     models: Models,
 ) -> Audit:
     """Score and test every candidate keyword, then fold the significant ones into findings."""
-    vocabulary = [*(built_in_vocabulary() if settings.vocabulary else ()), *settings.extra_vocabulary]
-    candidates = Candidates(caption_keywords, {"vocabulary": vocabulary, "hypothesis": settings.hypotheses}, max_words)
-    names = readable_names([*predictions["label"].unique(), *predictions["prediction"].unique()], class_names)
+    vocabulary = [
+        *(built_in_vocabulary() if settings.vocabulary else ()),
+        *settings.extra_vocabulary,
+    ]
+    candidates = Candidates(
+        caption_keywords, {"vocabulary": vocabulary, "hypothesis": settings.hypotheses}, max_words
+    )
+    names = readable_names(
+        [*predictions["label"].unique(), *predictions["prediction"].unique()], class_names
+    )
     lexicon = lexicon_of([*candidates.words, *names.values()], settings.template, clip, models)
     rows = outcomes(predictions, captions)
     vectors = vectors_of(rows, embeddings)

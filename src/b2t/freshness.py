@@ -33,7 +33,9 @@ def stamp(paths: Iterable[str | Path]) -> str:
 @cache
 def code_stamp() -> str:
     """Changes with b2t's own content, but not on a reinstall."""
-    files = sorted(path for path in PACKAGE.rglob("*") if path.suffix in (".py", ".yaml", ".html", ".css"))
+    files = sorted(
+        path for path in PACKAGE.rglob("*") if path.suffix in (".py", ".yaml", ".html", ".css")
+    )
     return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()
 
 

@@ -4,7 +4,7 @@ import os
 import sys
 from typing import Any
 
-from tqdm import tqdm
+from tqdm.auto import tqdm
 
 # Set by the `b2t` command, which passes its jobs' bars on to a terminal.
 TERMINAL_VARIABLE = "B2T_TERMINAL"
@@ -14,7 +14,8 @@ class Bar(tqdm):  # type: ignore[type-arg]
     def __init__(self, *arguments: Any, **options: Any) -> None:
         # A log file gets a line now and then instead of two a second.
         interval = 0.5 if sys.stderr.isatty() or TERMINAL_VARIABLE in os.environ else 20
-        super().__init__(*arguments, **options | {"delay": 2, "mininterval": interval, "smoothing": 0.05})
+        options.update(delay=2, mininterval=interval, smoothing=0.05, position=0)
+        super().__init__(*arguments, **options)
 
     def refresh(self, *arguments: Any, **options: Any) -> None:
         # The hub redraws its bars by hand, even when every file is already cached.

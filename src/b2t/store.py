@@ -74,7 +74,9 @@ class Shelf:
         done, flushed_at = 0, time.monotonic()
         try:
             for values in batches:
-                pending.append(pl.DataFrame({"key": keys.slice(done, len(values)), "value": values}))
+                pending.append(
+                    pl.DataFrame({"key": keys.slice(done, len(values)), "value": values})
+                )
                 done += len(values)
                 if time.monotonic() - flushed_at >= self.flush_seconds:
                     self._add_part(pending)

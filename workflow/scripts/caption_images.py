@@ -1,5 +1,5 @@
-from b2t.config import Captioning
 from b2t.captioning import caption
+from b2t.config import Captioning
 from b2t.job import Job
 
 with Job(globals()["snakemake"]) as job:

@@ -1,5 +1,5 @@
-from b2t.methods.splits import audited
 from b2t.job import Job
+from b2t.methods.splits import audited
 
 with Job(globals()["snakemake"]) as job:
     images = job.read("images")

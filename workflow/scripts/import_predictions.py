@@ -1,4 +1,5 @@
 from pathlib import Path
+
 from b2t.config import Source
 from b2t.data.predictions import among_images, read_predictions
 from b2t.job import Job

@@ -1,4 +1,5 @@
 from pathlib import Path
+
 from b2t.config import Source
 from b2t.data.index import index_images
 from b2t.job import Job

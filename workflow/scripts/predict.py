@@ -1,8 +1,8 @@
 from b2t.config import Classifier
 from b2t.data.classes import readable_names
+from b2t.job import Job
 from b2t.methods.splits import audited
 from b2t.models.classifiers.predict import predict
-from b2t.job import Job
 
 with Job(globals()["snakemake"]) as job:
     images = job.read("images")

@@ -1,4 +1,5 @@
 from pathlib import Path
+
 from b2t.config import Download
 from b2t.data.demo import draw_demo
 from b2t.data.download import download, staged

@@ -7,8 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from b2t.cli import launch
-from b2t.config import Classifier, Source, merge, read_layer
-from b2t.config import load_settings
+from b2t.config import Classifier, Source, load_settings, merge, read_layer
 from b2t.data.detect import detect_source
 from b2t.data.index import require_files
 from b2t.data.layouts import table
@@ -22,7 +21,9 @@ RESULTS = Path("results/audit")
 
 def audit(arguments: Namespace) -> None:
     out: Path = arguments.out
-    source = detect_source(arguments.images, arguments.predictions, arguments.target, arguments.attribute)
+    source = detect_source(
+        arguments.images, arguments.predictions, arguments.target, arguments.attribute
+    )
     classifier = _classifier(arguments)
     _check(source, classifier, out)
     name = arguments.name or _default_name(classifier)
@@ -31,7 +32,11 @@ def audit(arguments: Namespace) -> None:
         if arguments.hypothesis:
             config = merge(config, {"scoring": {"hypotheses": arguments.hypothesis}})
         clip = load_settings(DEFAULTS, config).scoring.clip
-        targets = [RESULTS / "report.html", RESULTS / "summary.txt", RESULTS / "embeddings" / f"{clip}.parquet"]
+        targets = [
+            RESULTS / "report.html",
+            RESULTS / "summary.txt",
+            RESULTS / "embeddings" / f"{clip}.parquet",
+        ]
         config["targets"] = [str(target) for target in targets]
         launch.build(out, config, config["targets"])
     print((out / RESULTS / "summary.txt").read_text("utf-8"))
@@ -78,9 +83,13 @@ def _default_name(classifier: Classifier) -> str:
     return re.sub(r"[^A-Za-z0-9_.-]+", "_", name).strip("_.-") or "classifier"
 
 
-def _config(saved: dict[str, Any], source: Source, name: str, classifier: Classifier) -> dict[str, Any]:
+def _config(
+    saved: dict[str, Any], source: Source, name: str, classifier: Classifier
+) -> dict[str, Any]:
     """The saved config with this audit's images and classifier in place of any earlier ones."""
-    config = merge(saved, {"datasets": {"audit": {"classifier": name, "embed": "audited"}}, "classifiers": {}})
+    config = merge(
+        saved, {"datasets": {"audit": {"classifier": name, "embed": "audited"}}, "classifiers": {}}
+    )
     config["datasets"]["audit"]["images"] = source.model_dump(mode="json", exclude_defaults=True)
     config["classifiers"][name] = classifier.model_dump(mode="json", exclude_defaults=True)
     return config

@@ -18,7 +18,9 @@ from b2t.locations import DEFAULTS, LOCAL_CONFIG, WORKFLOW
 from b2t.progress import TERMINAL_VARIABLE
 
 SNAKEMAKE = (sys.executable, "-m", "snakemake", "--snakefile", str(WORKFLOW / "Snakefile"))
-HEADER = "# Written by b2t. Values that you add here are kept; `b2t run` in this folder applies them.\n"
+HEADER = (
+    "# Written by b2t. Values that you add here are kept; `b2t run` in this folder applies them.\n"
+)
 
 
 def run(arguments: Sequence[str]) -> NoReturn:
@@ -33,7 +35,9 @@ def exclusive(folder: Path) -> Iterator[None]:
         with FileLock(folder / ".snakemake" / "b2t.lock", timeout=0):
             yield
     except Timeout:
-        raise B2TError(f"Another b2t is running in {folder}. Wait for it, or choose another folder.") from None
+        raise B2TError(
+            f"Another b2t is running in {folder}. Wait for it, or choose another folder."
+        ) from None
 
 
 def build(folder: Path, config: Mapping[str, Any], targets: Sequence[str]) -> None:
@@ -41,7 +45,9 @@ def build(folder: Path, config: Mapping[str, Any], targets: Sequence[str]) -> No
     load_settings(DEFAULTS, config)
     path = folder / LOCAL_CONFIG
     previous = path.read_text("utf-8") if path.exists() else None
-    artifacts.write_text(HEADER + yaml.safe_dump(dict(config), sort_keys=False, allow_unicode=True), path)
+    artifacts.write_text(
+        HEADER + yaml.safe_dump(dict(config), sort_keys=False, allow_unicode=True), path
+    )
     try:
         _run_quietly(folder, targets)
     except B2TError:
@@ -56,7 +62,13 @@ def _run_quietly(folder: Path, targets: Sequence[str]) -> None:
     log.parent.mkdir(exist_ok=True)
     failure = f"The workflow failed. {log} has the details."
     terminal = {TERMINAL_VARIABLE: "1"} if sys.stderr.isatty() else {}
-    command = [*SNAKEMAKE, *targets, "--nolock", "--workflow-profile", str(WORKFLOW / "profiles" / "default")]
+    command = [
+        *SNAKEMAKE,
+        *targets,
+        "--nolock",
+        "--workflow-profile",
+        str(WORKFLOW / "profiles" / "default"),
+    ]
     with (
         log.open("w", encoding="utf-8") as record,
         subprocess.Popen(

@@ -29,7 +29,10 @@ def read_class_list(name: str) -> list[str]:
     if not os.path.isfile(name):  # noqa: PTH113 - Path.is_file raises on a list too long for a path
         if "," in name:
             return [part.strip() for part in name.split(",")]
-        raise B2TError(f"{name} does not exist. Give a file with one class per line, names with commas, or 'imagenet'.")
+        raise B2TError(
+            f"{name} does not exist. Give a file with one class per line, names with commas, or "
+            "'imagenet'."
+        )
     text = str(charset_normalizer.from_path(name).best() or "")
     return [line.strip() for line in text.splitlines() if line.strip()]
 
@@ -48,7 +51,7 @@ def name_outputs(outputs: Sequence[str], labels: Sequence[str]) -> list[str]:
             loose.setdefault(_plain(name), set()).add(position)
     matched: dict[int, str] = {}
     for label in labels:
-        found = sorted(exact.get(label) or loose.get(_plain(label), ()))
+        found = sorted(exact.get(label) or loose.get(_plain(label)) or ())
         if len(found) > 1:
             rivals = [" / ".join(dict.fromkeys(aliases[position][:3])) for position in found]
             problem = f"The class {label!r} matches several of the model's: {some(rivals)}."
@@ -84,7 +87,10 @@ def spell_like(predicted: pl.Series, labels: Sequence[str], origin: object) -> p
     for name in set(predicted) - set(labels):
         found = spellings.get(_plain(name), set())
         if len(found) > 1:
-            raise B2TError(f"{origin}: the prediction {name!r} could mean any of {some(sorted(found))}. Spell it like the label.")
+            raise B2TError(
+                f"{origin}: the prediction {name!r} could mean any of {some(sorted(found))}. "
+                "Spell it like the label."
+            )
         renamed[name] = next(iter(found), name)
     predicted = predicted.replace(renamed)
     if set(labels).isdisjoint(predicted):
@@ -107,7 +113,9 @@ def _aliases(outputs: Sequence[str]) -> list[list[str]]:
         if agreeing > 950:
             outputs = list(known)
     return [
-        [known[name][0], name, *known[name][1:], ", ".join(known[name][1:])] if name in known else [name]
+        [known[name][0], name, *known[name][1:], ", ".join(known[name][1:])]
+        if name in known
+        else [name]
         for name in outputs
     ]
 

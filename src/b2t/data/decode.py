@@ -26,7 +26,9 @@ def decode(path: str, sha256: str) -> Image.Image:
         return _rgb(ImageOps.exif_transpose(image))
     except (OSError, SyntaxError, ValueError) as error:
         reason = first_line(error).partition(" <")[0]
-        raise B2TError(f"{path} is not a readable image ({reason}). Replace or remove it.") from None
+        raise B2TError(
+            f"{path} is not a readable image ({reason}). Replace or remove it."
+        ) from None
 
 
 def _rgb(image: Image.Image) -> Image.Image:

@@ -8,9 +8,13 @@ from b2t.data.layouts import celeba, parquet
 from b2t.errors import B2TError
 
 
-def detect_source(images: Path, predictions: Path | None, target: str | None, attribute: str | None) -> Source:
+def detect_source(
+    images: Path, predictions: Path | None, target: str | None, attribute: str | None
+) -> Source:
     if not images.exists():
-        raise B2TError(f"{images} does not exist. Give a folder of images, a table, or Parquet files.")
+        raise B2TError(
+            f"{images} does not exist. Give a folder of images, a table, or Parquet files."
+        )
     has_files = images.is_dir() and any(walk(images, IMAGE_SUFFIXES))
     if not has_files and parquet.files_with_images(images):
         return Source(layout="parquet", root=images, target=target, attribute=attribute)
@@ -21,7 +25,10 @@ def detect_source(images: Path, predictions: Path | None, target: str | None, at
         return Source(layout="table", root=images, table=predictions)
     if celeba.attribute_file(images):
         if target is None:
-            raise B2TError(f"{images} is CelebA. Say which attribute the model predicts, such as --target Blond_Hair.")
+            raise B2TError(
+                f"{images} is CelebA. Say which attribute the model predicts, such as --target "
+                "Blond_Hair."
+            )
         return Source(layout="celeba", root=images, target=target, attribute=attribute)
     metadata = images / "metadata.csv"
     if metadata.is_file():

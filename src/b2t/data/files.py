@@ -6,7 +6,9 @@ from pathlib import Path
 
 from b2t.locations import LOCAL_CONFIG
 
-IMAGE_SUFFIXES = frozenset({"jpg", "jpeg", "jfif", "png", "webp", "bmp", "gif", "tif", "tiff", "avif", "ppm", "pgm"})
+IMAGE_SUFFIXES = frozenset(
+    {"jpg", "jpeg", "jfif", "png", "webp", "bmp", "gif", "tif", "tiff", "avif", "ppm", "pgm"}
+)
 TABLE_SUFFIXES = frozenset({"csv", "tsv", "txt", "parquet"})
 
 

@@ -12,7 +12,9 @@ from b2t.errors import B2TError, some
 
 def read_predictions(source: Path | pl.DataFrame, root: Path) -> pl.DataFrame:
     """The rows to audit: those of the validation split, or all if the file has none."""
-    rows = locate(read_columns(source, required=("image", "label", "prediction")), root, origin(source))
+    rows = locate(
+        read_columns(source, required=("image", "label", "prediction")), root, origin(source)
+    )
     if (rows["split"] == "validation").any():
         rows = rows.filter(pl.col("split") == "validation")
     predicted = spell_like(rows["prediction"], sorted(set(rows["label"])), origin(source))
@@ -26,4 +28,6 @@ def among_images(rows: pl.DataFrame, images: pl.DataFrame, path: Path) -> pl.Dat
             f"{path} lists {len(unknown)} images that are not in the data set: {some(unknown, 3)}. "
             f"The data set's are named like {some(images['image'].head(2))}."
         )
-    return rows.drop("path").join(images.select("image", "path", "sha256"), on="image", maintain_order="left")
+    return rows.drop("path").join(
+        images.select("image", "path", "sha256"), on="image", maintain_order="left"
+    )

@@ -11,7 +11,18 @@ from b2t.errors import B2TError, first_line, some
 
 # Header names in common use, by the name that b2t uses, most specific first.
 SYNONYMS = {
-    "image": ("image", "path", "filepath", "file_path", "image_path", "img_filename", "filename", "file_name", "file", "image_id"),
+    "image": (
+        "image",
+        "path",
+        "filepath",
+        "file_path",
+        "image_path",
+        "img_filename",
+        "filename",
+        "file_name",
+        "file",
+        "image_id",
+    ),
     "label": ("label", "true_label", "y_true", "y", "target", "class"),
     "prediction": ("prediction", "predicted_label", "predicted", "y_pred", "pred"),
     "split": ("split",),
@@ -31,14 +42,20 @@ def read_table(path: Path) -> pl.DataFrame:
     if not path.is_file():
         raise B2TError(f"{path} does not exist. Check the path.")
     try:
-        table = pl.read_parquet(path, glob=False) if path.suffix.lower() == ".parquet" else _delimited(path)
+        table = (
+            pl.read_parquet(path, glob=False)
+            if path.suffix.lower() == ".parquet"
+            else _delimited(path)
+        )
     except (duckdb.Error, pl.exceptions.PolarsError) as error:
         raise B2TError(f"{path} cannot be read as a table: {first_line(error)}") from None
     return _as_text(table)
 
 
 def _as_text(table: pl.DataFrame) -> pl.DataFrame:
-    flat = [name for name, dtype in table.schema.items() if not dtype.is_nested() and dtype != pl.Binary]
+    flat = [
+        name for name, dtype in table.schema.items() if not dtype.is_nested() and dtype != pl.Binary
+    ]
     headers = {name.strip().lower().replace(" ", "_"): name for name in reversed(flat)}
     cells = table.select(
         pl.col(name).cast(pl.String).str.strip_chars().replace("", None).alias(header)
@@ -64,7 +81,10 @@ def origin(source: Path | pl.DataFrame) -> str:
 
 def read_columns(source: Path | pl.DataFrame, required: tuple[str, ...]) -> pl.DataFrame:
     """All of b2t's columns from a table; optional ones that it lacks are null."""
-    table, path = read_table(source) if isinstance(source, Path) else _as_text(source), origin(source)
+    table, path = (
+        read_table(source) if isinstance(source, Path) else _as_text(source),
+        origin(source),
+    )
     columns = {}
     for name, spellings in SYNONYMS.items():
         found = next((spelling for spelling in spellings if spelling in table.columns), None)
@@ -76,7 +96,10 @@ def read_columns(source: Path | pl.DataFrame, required: tuple[str, ...]) -> pl.D
         raise B2TError(f"{path} has no rows.")
     for name in required:
         if (empty := rows[name].is_null().arg_true()).len():
-            raise B2TError(f"{path}: {name!r} is empty in data row {empty[0] + 1}. Fill it in or remove the row.")
+            raise B2TError(
+                f"{path}: {name!r} is empty in data row {empty[0] + 1}. Fill it in or remove the "
+                "row."
+            )
     # pandas writes an integer column as 1.0 once it has held a gap.
     rows = rows.with_columns(
         pl.col("label", "prediction", "split", "group").str.replace(r"^(-?\d+)[.,]0+$", "$1")
@@ -88,5 +111,7 @@ def split_names(splits: pl.Series, path: str | Path) -> pl.Series:
     """Map the usual spellings to train, validation and test."""
     lower = splits.str.to_lowercase()
     if unknown := set(lower.drop_nulls()) - set(SPLIT_BY_SPELLING):
-        raise B2TError(f"{path} has unknown splits {some(sorted(unknown))}. Use train, validation or test.")
+        raise B2TError(
+            f"{path} has unknown splits {some(sorted(unknown))}. Use train, validation or test."
+        )
     return lower.replace_strict(SPLIT_BY_SPELLING, default=None, return_dtype=pl.String)

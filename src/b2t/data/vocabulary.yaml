@@ -39,7 +39,8 @@ style: [
 condition: [
   sharp image, blurry image, out of focus image, motion blur, noisy image, grainy image,
   pixelated image, low resolution image, jpeg compressed image, dark image, night scene,
-  overexposed image, bright image, low contrast image, high contrast image, faded image,
+  underexposed image, dimly lit scene, overexposed image, washed out image, bright image,
+  low contrast image, high contrast image, faded image,
   oversaturated image, black and white image, sepia image, color negative, red tint, green tint,
   blue tint, yellow tint, purple tint, fog, rain, snowfall, frost, smoke, sunset, shadow, glare,
   reflection, camera flash, upside down image, sideways image, tilted image, distorted image,

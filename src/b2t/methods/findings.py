@@ -8,15 +8,18 @@ import numpy as np
 import polars as pl
 
 from b2t.arrays import BoolArray, FloatArray, IntArray, indices
-from b2t.methods.kinds import kind_of
+from b2t.methods.kinds import kind_of, names_a_class
 from b2t.methods.lexicon import Lexicon, shows
 from b2t.methods.mentions import mention_share
 from b2t.methods.significance import Strata, p_values
 
 # These were set on the development half of benchmarks/planted.py.
 SAME_IMAGES = 0.4  # Correlation from which two keywords mark the same images.
-SYNONYM = 0.3  # Kinship from which they also mean much the same.
-VISIBLE = 1.5  # Prominence on the gallery's errors, with CAPTION_WORTH for each caption that agrees.
+BACKED = 0.33  # Share of its gallery's captions from which a word joins a finding's names.
+SYNONYM = 0.5  # Kinship from which they also mean much the same.
+VISIBLE = (
+    1.5  # Prominence on the gallery's errors, with CAPTION_WORTH for each caption that agrees.
+)
 CAPTION_WORTH = 4
 FULLY_PROMINENT = 2.5  # Past this, a word is no more visible, only more generic.
 STILL_HOLDS = 1e-4  # The p-value that a further finding needs on the images left over.
@@ -45,15 +48,30 @@ EVIDENCE = pl.Schema({"finding": pl.UInt32(), "image": pl.String(), "strength": 
 class Scope:
     """One class, or all together, with the significant keywords that no finding holds yet."""
 
-    def __init__(self, label: str | None, rows: pl.DataFrame, vectors: FloatArray, keywords: pl.DataFrame, lexicon: Lexicon) -> None:
+    def __init__(
+        self,
+        label: str | None,
+        rows: pl.DataFrame,
+        vectors: FloatArray,
+        keywords: pl.DataFrame,
+        names: Mapping[str, str],
+        lexicon: Lexicon,
+    ) -> None:
         self.label, self.rows = label, rows
         self.positions: IntArray = rows["row"].to_numpy()
         self.wrong: BoolArray = rows["wrong"].to_numpy()
         self.classes = indices(rows["label"], sorted(set(rows["label"])))
         self.words: list[str] = keywords["keyword"].to_list()
+        own = [names[label] for label in rows["label"].unique()]
+        self.is_context = [not names_a_class(word, own, lexicon) for word in self.words]
         self.q_values = keywords["q_value"].to_numpy()
         self.prominence = lexicon.prominence(vectors[self.positions], self.words)
+        everywhere = np.ones_like(self.wrong)
+        self.centred = self.prominence - np.stack(
+            [self.class_mean(column, everywhere) for column in self.prominence.T], axis=1
+        )
         self.free = np.ones(len(self.words), dtype=bool)
+        self.visible = [self.is_visible(word) for word in range(len(self.words))]
 
     def class_mean(self, values: FloatArray | BoolArray, among: BoolArray) -> FloatArray:
         """For each image, the mean of `values` over the images `among` its class."""
@@ -68,6 +86,41 @@ class Scope:
     def p_values(self, measure: FloatArray, among: BoolArray) -> FloatArray:
         return p_values(measure[among], Strata.of(self.classes[among], self.wrong[among]))
 
+    def gallery(self, word: int) -> IntArray:
+        """The errors that show a word most clearly."""
+        column = self.prominence[:, word]
+        errors = np.flatnonzero(self.wrong & shows(column))
+        return errors[np.argsort(-column[errors])[:GALLERY]]
+
+    def lift(self, word: int, images: IntArray) -> float:
+        """How much more prominent a word is on `images` than on the correct ones."""
+        return float(self.centred[images, word].mean() - self.centred[~self.wrong, word].mean())
+
+    def mentioned(self, word: int, images: IntArray) -> float:
+        return mention_share(
+            self.words[word], self.rows["caption"].gather(images).drop_nulls().to_list()
+        )
+
+    def is_visible(self, word: int) -> bool:
+        """The word fits its gallery and stands out on it, or the gallery's captions say it."""
+        if not len(images := self.gallery(word)):
+            return False
+        seen = min(float(self.prominence[images, word].mean()), self.lift(word, images))
+        return seen + CAPTION_WORTH * self.mentioned(word, images) >= VISIBLE
+
+    def is_backed(self, word: int) -> bool:
+        """Captions say the word, and not just because it is what the class is called."""
+        return self.is_context[word] and self.mentioned(word, self.gallery(word)) >= BACKED
+
+    def fit(self, word: int, left: BoolArray) -> float:
+        """How well a word would name the errors `left`, judged on the half that it fits best."""
+        errors = np.flatnonzero(self.wrong & left)
+        half = errors[np.argsort(-self.centred[errors, word])[: max(3, len(errors) // 2)]]
+        seen = np.clip(self.prominence[half, word].mean(), 0, FULLY_PROMINENT)
+        return self.lift(word, errors) * float(
+            1 + seen + CAPTION_WORTH * self.mentioned(word, half)
+        )
+
 
 @dataclass(frozen=True)
 class Draft:
@@ -77,11 +130,21 @@ class Draft:
     visible: bool
     strength: FloatArray
     shown: BoolArray
+    reach: (
+        BoolArray  # Images that show any of its visible words: later findings must do without them.
+    )
     gain: float  # Excess errors that no earlier finding accounts for.
+
+    def merit(self) -> tuple[bool, float]:
+        return self.visible, self.gain
 
 
 def fold_findings(
-    rows: pl.DataFrame, vectors: FloatArray, keywords: pl.DataFrame, names: Mapping[str, str], lexicon: Lexicon
+    rows: pl.DataFrame,
+    vectors: FloatArray,
+    keywords: pl.DataFrame,
+    names: Mapping[str, str],
+    lexicon: Lexicon,
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The findings, by the errors they account for, and the images that show each.
 
@@ -90,76 +153,78 @@ def fold_findings(
     """
     by_label = {(None,): rows, **rows.partition_by("label", as_dict=True)}
     significant = keywords.filter("significant").partition_by("label", as_dict=True)
-    scopes = [Scope(key[0], by_label[key], vectors, found, lexicon) for key, found in significant.items()]
+    scopes = [
+        Scope(key[0], by_label[key], vectors, found, names, lexicon)
+        for key, found in significant.items()
+    ]
     explained = np.zeros(rows.height, dtype=bool)
     drafts = {scope: _draft(scope, explained, lexicon) for scope in scopes}
     chosen: list[Draft] = []
-    while best := max(filter(None, drafts.values()), key=lambda draft: draft.gain, default=None):
+    while best := max(filter(None, drafts.values()), key=Draft.merit, default=None):
         chosen.append(best)
         best.scope.free &= ~best.members
-        explained[best.scope.positions[best.shown]] = True
+        explained[best.scope.positions[best.reach]] = True
         for scope in scopes:
             if drafts[scope] and (scope is best.scope or None in (scope.label, best.scope.label)):
                 drafts[scope] = _draft(scope, explained, lexicon)
     chosen.sort(key=lambda draft: (not draft.visible, -draft.scope.excess(draft.shown).sum()))
     findings = pl.DataFrame([_describe(draft, names, lexicon) for draft in chosen], schema=FINDINGS)
     evidence = [
-        draft.scope.rows.select(finding=number, image="image", strength=pl.Series(draft.strength)).filter(draft.shown).cast(EVIDENCE)
+        draft.scope.rows.select(finding=number, image="image", strength=pl.Series(draft.strength))
+        .filter(draft.shown)
+        .cast(EVIDENCE)
         for number, draft in enumerate(chosen, start=1)
     ]
-    return findings.with_row_index("finding", offset=1), pl.concat([pl.DataFrame(schema=EVIDENCE), *evidence])
+    return findings.with_row_index("finding", offset=1), pl.concat(
+        [pl.DataFrame(schema=EVIDENCE), *evidence]
+    )
 
 
 def _draft(scope: Scope, explained: BoolArray, lexicon: Lexicon) -> Draft | None:
-    """The scope's best next finding."""
+    """The scope's best next finding, headed by the word that fits its errors best."""
     left = ~explained[scope.positions]
     first = bool(left.all())
-    free = scope.free.copy()
-    chance = scope.p_values(scope.prominence, left)
-    while (leads := np.flatnonzero(free & (first | (chance < STILL_HOLDS)))).size:
-        draft = _around(scope, leads[chance[leads].argmin()], free, left, lexicon)
+    untried = scope.free & (first | (scope.p_values(scope.prominence, left) < STILL_HOLDS))
+    fit = {word: scope.fit(word, left) for word in np.flatnonzero(untried).tolist()}
+    for headline in sorted(fit, key=lambda word: (not scope.visible[word], -fit[word])):
         # A bias without a visible name is worth reporting only if nothing else explains the errors.
-        if draft.gain > 0 and (draft.visible or first) and _spans_classes(draft):
-            return draft
-        free &= ~draft.members
+        if untried[headline] and (scope.visible[headline] or first):
+            draft = _around(scope, headline, left, lexicon)
+            if draft.gain > 0 and _spans_classes(draft):
+                return draft
+            untried &= ~draft.members
     return None
 
 
-def _around(scope: Scope, lead: int, free: BoolArray, left: BoolArray, lexicon: Lexicon) -> Draft:
-    """Gather the keywords that mark the same images as `lead`, and name them."""
-    everywhere = np.ones_like(left)
-    centred = np.stack([column - scope.class_mean(column, everywhere) for column in scope.prominence.T], axis=1)
-    standard = centred / (centred.std(axis=0) + 1e-9)
-    members = free & (standard.T @ standard[:, lead] / len(standard) >= SAME_IMAGES)
-    members[lead] = True
-    # The errors that the whole group points to most, whichever of its words is to name them.
-    errors = np.flatnonzero(scope.wrong & left)
-    typical = errors[np.argsort(-standard[errors][:, members].mean(axis=1))[: max(3, len(errors) // 2)]]
-    lift = centred[typical].mean(axis=0) - centred[~scope.wrong].mean(axis=0)
-    fit = {word: lift[word] * (1 + max(_visibility(scope, word, typical), 0)) for word in np.flatnonzero(members).tolist()}
-    ranked = sorted(fit, key=lambda word: -fit[word])
-    visible = [word for word in ranked if _visibility(scope, word, _gallery(scope, word)) >= VISIBLE]
-    headline = (visible or ranked)[0]
-    kinship = lexicon.kinship([scope.words[headline]], scope.words)[0]
-    members |= free & (kinship >= 2 * SYNONYM)
-    synonyms = [headline, *(word for word in visible if word != headline and kinship[word] >= SYNONYM)]
-    strength = (scope.prominence[:, headline] + scope.prominence[:, synonyms].mean(axis=1)) / 2
+def _around(scope: Scope, headline: int, left: BoolArray, lexicon: Lexicon) -> Draft:
+    """Gather the keywords that mean the same as the headline, or mark the same images."""
+    standard = scope.centred / (scope.centred.std(axis=0) + 1e-9)
+    correlation = standard.T @ standard[:, headline] / len(standard)
+    kin = lexicon.kinship([scope.words[headline]], scope.words)[0] >= SYNONYM
+    members = scope.free & (correlation >= SAME_IMAGES)
+    members |= scope.free & kin & (correlation > 0)
+    members[headline] = True
+    others = [
+        word for word in np.argsort(-correlation).tolist() if members[word] and word != headline
+    ]
+    names = [headline, *(word for word in others if kin[word] or scope.is_backed(word))]
+    strength = scope.prominence[:, names].mean(axis=1)
     shown = shows(strength)
-    return Draft(scope, members, synonyms, bool(visible), strength, shown, float(scope.excess(shown)[left].sum()))
-
-
-def _gallery(scope: Scope, word: int) -> IntArray:
-    column = scope.prominence[:, word]
-    errors = np.flatnonzero(scope.wrong & shows(column))
-    return errors[np.argsort(-column[errors])[:GALLERY]]
-
-
-def _visibility(scope: Scope, word: int, images: IntArray) -> float:
-    if not len(images):
-        return 0
-    captions = scope.rows["caption"].gather(images).drop_nulls().to_list()
-    prominence = min(float(scope.prominence[images, word].mean()), FULLY_PROMINENT)
-    return prominence + CAPTION_WORTH * mention_share(scope.words[word], captions)
+    reach = (
+        shown
+        | shows(scope.prominence[:, members].mean(axis=1))
+        | shows(scope.prominence[:, names]).any(axis=1)
+    )
+    return Draft(
+        scope,
+        members,
+        names,
+        bool(scope.visible[headline]),
+        strength,
+        shown,
+        reach,
+        float(scope.excess(shown)[left].sum()),
+    )
 
 
 def _spans_classes(draft: Draft) -> bool:
@@ -179,7 +244,12 @@ def _describe(draft: Draft, names: Mapping[str, str], lexicon: Lexicon) -> dict[
     return {
         "label": scope.label,
         "keyword": scope.words[headline],
-        "kind": kind_of(scope.words[headline], [names[label] for label in own], [names[label] for label in mistaken_for], lexicon),
+        "kind": kind_of(
+            scope.words[headline],
+            [names[label] for label in own],
+            [names[label] for label in mistaken_for],
+            lexicon,
+        ),
         "keywords": [scope.words[word] for word in draft.synonyms],
         "correlates": [scope.words[word] for word in correlates],
         "visible": draft.visible,

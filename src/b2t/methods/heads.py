@@ -22,7 +22,10 @@ class Head:
 
 
 def fit_head(
-    features: FloatArray, labels: IntArray, inverse_penalty: float, weights: FloatArray | None = None
+    features: FloatArray,
+    labels: IntArray,
+    inverse_penalty: float,
+    weights: FloatArray | None = None,
 ) -> Head:
     """L2-penalised logistic regression on standardised features, as one affine map."""
     if len(np.unique(labels)) < 2:

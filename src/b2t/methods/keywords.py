@@ -21,11 +21,18 @@ def extract_keywords(captions: list[str], settings: Keywords) -> list[str]:
     return list(dict.fromkeys(keyword.lower() for keyword, _ in extractor.extract_keywords(corpus)))
 
 
-def candidate_keywords(captions: pl.DataFrame, predictions: pl.DataFrame, settings: Keywords) -> pl.DataFrame:
+def candidate_keywords(
+    captions: pl.DataFrame, predictions: pl.DataFrame, settings: Keywords
+) -> pl.DataFrame:
     """Keywords per class, and with a null `label` those of all errors together."""
     # YAKE's result depends on the order of the captions.
-    errors = predictions.filter(WRONG).select("image", "label").join(captions, on="image").sort("image")
-    corpora = [(label, rows) for (label,), rows in sorted(errors.partition_by("label", as_dict=True).items())]
+    errors = (
+        predictions.filter(WRONG).select("image", "label").join(captions, on="image").sort("image")
+    )
+    corpora = [
+        (label, rows)
+        for (label,), rows in sorted(errors.partition_by("label", as_dict=True).items())
+    ]
     return pl.DataFrame(
         [
             (label, keyword)

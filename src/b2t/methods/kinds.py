@@ -6,7 +6,8 @@ from b2t.methods.lexicon import Lexicon
 from b2t.methods.mentions import content_words
 
 CONTEXT, CONFUSION, VARIETY = "context", "confusion", "variety"
-# With "waterbird", the kinship of duck, seagull and penguin is 0.34-0.51; of water and lake, 0.21 at most.
+# With "waterbird", the kinship of duck, seagull and penguin is 0.34-0.51; of water and lake, 0.21
+# at most.
 CLASS_LIKE = 0.3
 CLEARLY_CLOSER = 0.1
 
@@ -26,5 +27,7 @@ def kind_of(keyword: str, own: Sequence[str], mistaken_for: Sequence[str], lexic
         return CONTEXT
     # By its parts too, so that "bird swimming" is about a bird and no other name for a waterbird.
     parts = with_parts([keyword])
-    to_own, to_other = (lexicon.kinship(parts, names).max(initial=0) for names in (own, mistaken_for))
+    to_own, to_other = (
+        lexicon.kinship(parts, names).max(initial=0) for names in (own, mistaken_for)
+    )
     return CONFUSION if to_other > to_own + CLEARLY_CLOSER else VARIETY

@@ -6,7 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import polars as pl
 
-PREPOSITIONS = "in front of|on top of|next to|in|on|at|with|near|over|under|by|above|behind|against|among"
+PREPOSITIONS = (
+    "in front of|on top of|next to|in|on|at|with|near|over|under|by|above|behind|against|among"
+)
 
 FILLER = {"a", "an", "the", "and", "of", "in", "on", "with", "person", "image", "photo", "scene"}
 
@@ -56,7 +58,11 @@ def subgroup_accuracy(keywords: Sequence[str], captions: pl.DataFrame) -> pl.Dat
         for k in plain
     ]
     return pl.DataFrame(
-        {"support": [support[k] for k in plain], "support_correct": [support_correct[k] for k in plain], "subgroup_accuracy": accuracy},
+        {
+            "support": [support[k] for k in plain],
+            "support_correct": [support_correct[k] for k in plain],
+            "subgroup_accuracy": accuracy,
+        },
         schema={"support": pl.Int64, "support_correct": pl.Int64, "subgroup_accuracy": pl.Float64},
     )
 
@@ -65,10 +71,13 @@ def phrasing(keyword: str, captions: Iterable[str]) -> str:
     """How the captions most often lead into a keyword: "on the beach", "in a forest"."""
     # Adjectives in between are dropped: "on a sandy beach" counts as "on a beach".
     pattern = re.compile(
-        rf"\b({PREPOSITIONS}) ((?:a|an|the) )?(?:(?!(?:{PREPOSITIONS}|of|and|an?|the) )\w+ )?{re.escape(keyword)}\b"
+        rf"\b({PREPOSITIONS}) ((?:a|an|the) )?"
+        rf"(?:(?!(?:{PREPOSITIONS}|of|and|an?|the) )\w+ )?{re.escape(keyword)}\b"
     )
     leads = Counter(
-        f"{preposition} {article}" for text in captions for preposition, article in pattern.findall(text.lower())
+        f"{preposition} {article}"
+        for text in captions
+        for preposition, article in pattern.findall(text.lower())
     )
     lead = min(leads, key=lambda lead: (-leads[lead], lead), default="with ")
     return lead + keyword

@@ -26,7 +26,9 @@ def accuracy_table(
     outcomes = 100 * np.stack(list(correct.values()), axis=1).astype(np.float64)
     rng = np.random.default_rng(seed)
     # Axes: the observed value followed by its resamples, methods, groups.
-    accuracy = np.stack([_resampled(outcomes[member == g], rng) for g in range(len(groups))], axis=2)
+    accuracy = np.stack(
+        [_resampled(outcomes[member == g], rng) for g in range(len(groups))], axis=2
+    )
     worst, average = accuracy.min(axis=2), np.average(accuracy, axis=2, weights=np.bincount(member))
     figures = {"worst_group": worst, "average": average}
     trained_on = train.select(GROUP).to_series()
@@ -35,12 +37,14 @@ def accuracy_table(
     figures["worst_group_gain"] = worst - worst[:, :1]
     figures["average_gain"] = average - average[:, :1]
     figures |= {f"accuracy:{group}": accuracy[:, :, g] for g, group in enumerate(groups)}
-    columns = {}
+    columns: dict[str, FloatArray] = {}
     for name, values in figures.items():
         low, high = np.percentile(values[1:], [2.5, 97.5], axis=0)
         columns |= {name: values[0], f"{name}_low": low, f"{name}_high": high}
     table = pl.DataFrame({"method": list(correct), **columns})
-    return table.select("method", "worst_group", "average", pl.exclude("method", "worst_group", "average"))
+    return table.select(
+        "method", "worst_group", "average", pl.exclude("method", "worst_group", "average")
+    )
 
 
 def _resampled(outcomes: FloatArray, rng: np.random.Generator) -> FloatArray:

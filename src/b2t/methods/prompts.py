@@ -18,12 +18,19 @@ def caption_keywords(keywords: pl.DataFrame) -> pl.DataFrame:
 
 
 def keyword_templates(
-    keywords: pl.DataFrame, captions: Sequence[str], classes: Sequence[str], lexicon: Lexicon, limit: int
+    keywords: pl.DataFrame,
+    captions: Sequence[str],
+    classes: Sequence[str],
+    lexicon: Lexicon,
+    limit: int,
 ) -> dict[str, list[str]]:
     """B2T-neg and B2T-pos (Section 3.2), from `caption_keywords`."""
     negative = keywords.filter(pl.col("clip_score") < 0).reverse()
     # "landbird with a duck" would pull the classes together instead of describing a context.
-    is_context = pl.Series([not names_a_class(word, classes, lexicon) for word in keywords["keyword"]], dtype=pl.Boolean)
+    is_context = pl.Series(
+        [not names_a_class(word, classes, lexicon) for word in keywords["keyword"]],
+        dtype=pl.Boolean,
+    )
     positive = keywords.filter(is_context, pl.col("clip_score") > 0)
     if positive["significant"].any():
         positive = positive.filter("significant")
@@ -34,15 +41,25 @@ def keyword_templates(
 
 
 def prompt_table(
-    names: Mapping[str, str], discovered: Mapping[str, list[str]], group_names: list[str], paper: Published
+    names: Mapping[str, str],
+    discovered: Mapping[str, list[str]],
+    group_names: list[str],
+    paper: Published,
 ) -> pl.DataFrame:
     """Every class gets every template of a method, so no context favours a class."""
-    templates = {"base": ["{}"], "group_names": group_names, **discovered, "b2t_pos_paper": paper.prompts}
+    templates = {
+        "base": ["{}"],
+        "group_names": group_names,
+        **discovered,
+        "b2t_pos_paper": paper.prompts,
+    }
     rows = [
         (method, label, template.replace("{}", spelling, 1))
         for method, listed in templates.items()
         for label, name in names.items()
-        for spelling in (paper.class_names.get(label, [name]) if method.endswith("_paper") else [name])
+        for spelling in (
+            paper.class_names.get(label, [name]) if method.endswith("_paper") else [name]
+        )
         for template in listed
     ]
     return pl.DataFrame(rows, schema=["method", "label", "prompt"], orient="row")

@@ -40,7 +40,9 @@ class Candidates:
     """The keywords to test."""
 
     from_captions: pl.DataFrame  # `label` (null for all classes together) and `keyword`.
-    fixed: Mapping[str, Sequence[str]]  # By source: lists that were written before any error was seen.
+    fixed: Mapping[
+        str, Sequence[str]
+    ]  # By source: lists that were written before any error was seen.
     max_words: int
 
     @property
@@ -60,11 +62,17 @@ def outcomes(predictions: pl.DataFrame, captions: pl.DataFrame) -> pl.DataFrame:
     # Copies of one picture are one piece of evidence, however many names they have.
     rows = predictions.unique(["sha256", "label", "prediction"], keep="first", maintain_order=True)
     rows = rows.select("image", "label", "prediction", WRONG).with_row_index("row")
-    return rows.join(captions.select("image", "caption", "weight"), on="image", how="left", maintain_order="left")
+    return rows.join(
+        captions.select("image", "caption", "weight"), on="image", how="left", maintain_order="left"
+    )
 
 
 def score_keywords(
-    rows: pl.DataFrame, image_vectors: FloatArray, candidates: Candidates, lexicon: Lexicon, settings: Scoring
+    rows: pl.DataFrame,
+    image_vectors: FloatArray,
+    candidates: Candidates,
+    lexicon: Lexicon,
+    settings: Scoring,
 ) -> Scores:
     """Equation 1, times 100. `rows` come from `outcomes`, with one of `image_vectors` each."""
     classes = _class_status(rows, settings.min_errors)
@@ -75,7 +83,9 @@ def score_keywords(
     mixed = classes.filter(pl.col("errors").is_between(1, pl.col("images") - 1))
     if mixed.height > 1 and mixed["errors"].sum() >= settings.min_errors:
         # Pooling gets half of the error budget, however many classes share the rest.
-        budgets = {label: budget / 2 for label, budget in budgets.items()} | {None: 0.5 if scopes else 1}
+        budgets = {label: budget / 2 for label, budget in budgets.items()} | {
+            None: 0.5 if scopes else 1
+        }
         scopes[None] = rows.join(mixed, on="label", how="semi", maintain_order="left")
     tests = pl.concat(
         [
@@ -123,12 +133,17 @@ def _test_scope(
         return pl.DataFrame(schema=_SCHEMA)
     could_have_been = {source: float(len(words)) for source, words in lists.items()}
     if "caption" in lists:
-        could_have_been["caption"] = max(len(picked), _phrase_count(captioned, rows.height, candidates.max_words))
+        could_have_been["caption"] = max(
+            len(picked), _phrase_count(captioned, rows.height, candidates.max_words)
+        )
     sources: dict[str, list[str]] = {}
     for source, words in lists.items():
         for word in dict.fromkeys(words):
             sources.setdefault(word, []).append(source)
-    shares = [budget / len(lists) / min(map(could_have_been.__getitem__, found)) for found in sources.values()]
+    shares = [
+        budget / len(lists) / min(map(could_have_been.__getitem__, found))
+        for found in sources.values()
+    ]
     vectors = image_vectors[rows["row"].to_numpy()]
     labels = indices(rows["label"], sorted(set(rows["label"])))
     strata = Strata.of(labels, rows["wrong"].to_numpy())
@@ -175,13 +190,17 @@ def _judge(tests: pl.DataFrame, rate: float) -> pl.DataFrame:
     )
 
 
-def _with_detectable_effect(classes: pl.DataFrame, tests: pl.DataFrame, rate: float) -> pl.DataFrame:
-    """Add the smallest CLIP score, and accuracy gap in points, that would likely have been found."""
+def _with_detectable_effect(
+    classes: pl.DataFrame, tests: pl.DataFrame, rate: float
+) -> pl.DataFrame:
+    """Add the smallest CLIP score, and accuracy gap in points, that would likely be found."""
     typical = tests.group_by("label").agg(pl.col("share", "standard_error").median())
     classes = classes.join(typical, on="label", how="left", maintain_order="left")
     needed_z = pl.Series(ndtri(POWER) - ndtri(rate * classes["share"].to_numpy())).fill_nan(None)
     error_rate = pl.col("errors") / pl.col("images")
-    gap_error = (error_rate * (1 - error_rate) / (pl.col("images") * TRAIT_SHARE * (1 - TRAIT_SHARE))).sqrt()
+    gap_error = (
+        error_rate * (1 - error_rate) / (pl.col("images") * TRAIT_SHARE * (1 - TRAIT_SHARE))
+    ).sqrt()
     return classes.with_columns(
         detectable_score=pl.col("standard_error") * needed_z,
         detectable_gap=100 * gap_error * needed_z,

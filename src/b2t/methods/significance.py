@@ -64,7 +64,7 @@ def contrast(similarity: FloatArray, strata: Strata) -> Contrast:
 
 
 def p_values(measure: FloatArray, strata: Strata) -> FloatArray:
-    """Per column, the chance of errors that measure so high if each class's were drawn at random."""
+    """Per column, the chance of errors that measure so high, were they drawn at random."""
     if not len(strata.rows):
         return np.ones(measure.shape[1])
     values = strata.centred(measure[strata.rows].astype(np.float64))
@@ -89,15 +89,22 @@ def _permutation_tail(values: FloatArray, strata: Strata) -> FloatArray:
     null_likelihood = (xlogy(errors, rate) + xlogy(sizes - errors, 1 - rate)).sum()
     slope, likelihood, log_information = _fit_logistic(values, strata, rate)
     root = np.sqrt(2 * np.maximum(likelihood - null_likelihood, 1e-9))
-    log_wald = np.log(np.maximum(slope, 1e-9)) + (log_information - np.log(errors * (1 - rate)).sum()) / 2
+    log_wald = (
+        np.log(np.maximum(slope, 1e-9)) + (log_information - np.log(errors * (1 - rate)).sum()) / 2
+    )
     saddlepoint = ndtr(-(root + (log_wald - np.log(root)) / root))
-    log_arrangements = (gammaln(sizes + 1) - gammaln(errors + 1) - gammaln(sizes - errors + 1)).sum()
-    # Where the keyword separates the errors the saddlepoint runs off, and Chernoff's bound is tight.
+    log_arrangements = (
+        gammaln(sizes + 1) - gammaln(errors + 1) - gammaln(sizes - errors + 1)
+    ).sum()
+    # Where the keyword separates the errors the saddlepoint runs off, and Chernoff's bound is
+    # tight.
     chernoff = np.exp(np.minimum(-likelihood - log_arrangements, 0))
     return np.clip(np.minimum(saddlepoint, chernoff), np.exp(-log_arrangements), 1)
 
 
-def _fit_logistic(values: FloatArray, strata: Strata, rate: FloatArray) -> tuple[FloatArray, FloatArray, FloatArray]:
+def _fit_logistic(
+    values: FloatArray, strata: Strata, rate: FloatArray
+) -> tuple[FloatArray, FloatArray, FloatArray]:
     """Regress being wrong on each column, with an intercept per class, by damped Newton steps.
 
     Returns the slope, the log-likelihood and the log-determinant of the information.

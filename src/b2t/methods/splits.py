@@ -22,7 +22,12 @@ def split(images: pl.DataFrame, name: str, purpose: str) -> pl.DataFrame:
 
 def unseen_test_split(images: pl.DataFrame, predictions: pl.DataFrame) -> pl.DataFrame:
     """The test images that played no part in finding the keywords."""
-    test = split(images, "test", "evaluate").join(predictions, on="image", how="anti", maintain_order="left")
+    test = split(images, "test", "evaluate").join(
+        predictions, on="image", how="anti", maintain_order="left"
+    )
     if test.is_empty():
-        raise B2TError("The keywords came from the test images, so none is left to evaluate on. Add a validation split.")
+        raise B2TError(
+            "The keywords came from the test images, so none is left to evaluate on. Add a "
+            "validation split."
+        )
     return test

@@ -21,7 +21,9 @@ def class_vectors(
     """Per method, one unit vector per label: the mean over its prompts (Section 2.1)."""
     vectors = ensemble(prompts["prompt"].to_list(), templates, embed)
     rows = prompts.with_row_index().group_by("method", "label").agg("index")
-    means = {(method, label): vectors[index].mean(axis=0) for method, label, index in rows.iter_rows()}
+    means = {
+        (method, label): vectors[index].mean(axis=0) for method, label, index in rows.iter_rows()
+    }
     return {
         method: unit(np.stack([means[method, label] for label in labels]))
         for method in prompts["method"].unique(maintain_order=True)

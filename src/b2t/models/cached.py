@@ -22,7 +22,13 @@ Item = TypeVar("Item")
 Files = Sequence[tuple[str, str]]
 
 # Raise a stage's number when the same input and settings would give another value.
-STAGE_VERSIONS = {"captions": 1, "image_embeddings": 1, "text_embeddings": 1, "logits": 1, "classes": 1}
+STAGE_VERSIONS = {
+    "captions": 1,
+    "image_embeddings": 1,
+    "text_embeddings": 1,
+    "logits": 1,
+    "classes": 1,
+}
 
 
 class Models:

@@ -37,7 +37,9 @@ def caption_images(
     def prepare(batch: Sequence[tuple[str, str]]) -> Any:
         images = [[decode(*file)] for file in batch]
         with tokenizing:
-            return processor(text=[prompt] * len(batch), images=images, padding=True, return_tensors="pt")
+            return processor(
+                text=[prompt] * len(batch), images=images, padding=True, return_tensors="pt"
+            )
 
     def infer(inputs: Any) -> list[str]:
         tokens = model.generate(
@@ -47,7 +49,9 @@ def caption_images(
             eos_token_id=stops,
         )
         with tokenizing:
-            answers = tokenizer.batch_decode(tokens[:, inputs["input_ids"].shape[1] :], skip_special_tokens=True)
+            answers = tokenizer.batch_decode(
+                tokens[:, inputs["input_ids"].shape[1] :], skip_special_tokens=True
+            )
         return [" ".join(answer.partition(".")[0].split()) + "." for answer in answers]
 
     return engine.map("Captioning", files, prepare, infer, 4)

@@ -19,7 +19,9 @@ class Clip:
         folder = pinned.weights_folder("open_clip_model")
         with loading(pinned.name):
             # create_model would go on with random weights where this raises.
-            self.model, self.preprocess = open_clip.create_model_from_pretrained(f"local-dir:{folder}")
+            self.model, self.preprocess = open_clip.create_model_from_pretrained(
+                f"local-dir:{folder}"
+            )
             self.tokenizer = open_clip.get_tokenizer(f"local-dir:{folder}")
         self.model.eval()
 
@@ -32,11 +34,17 @@ class Clip:
                 vectors = self._encode(tokens.to(engine.device))
             return normalize(vectors.float(), dim=-1).cpu().numpy()
 
-        return engine.map("Embedding text", texts, lambda batch: self.tokenizer(list(batch)), infer, 96)
+        return engine.map(
+            "Embedding text", texts, lambda batch: self.tokenizer(list(batch)), infer, 96
+        )
 
     def _encode(self, tokens: torch.Tensor) -> torch.Tensor:
         model: Any = self.model
-        if type(model) is not open_clip.CLIP or model.attn_mask is None or model.text_pool_type != "argmax":
+        if (
+            type(model) is not open_clip.CLIP
+            or model.attn_mask is None
+            or model.text_pool_type != "argmax"
+        ):
             return model.encode_text(tokens)
         # The tower is causal, so the padding after the longest text changes nothing.
         length = int(tokens.argmax(dim=-1).max()) + 1

@@ -38,7 +38,7 @@ class Engine:
     def place(self, network: nn.Module) -> nn.Module:
         """Ready an image network for inference here."""
         network = network.eval().to(self.device, self.dtype)
-        return network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        return network.to(memory_format=torch.channels_last)
 
     def pixels(self, batch: torch.Tensor) -> torch.Tensor:
         return batch.to(self.device, self.dtype, memory_format=torch.channels_last)
@@ -65,7 +65,11 @@ class Engine:
         size = batch_size if on_cpu else batch_size * GPU_BATCH_FACTOR
         starts = range(0, len(items), size)
         side_by_side = on_cpu and reentrant
-        streams = min(self.threads, MAX_CPU_STREAMS, len(starts)) if side_by_side else max(2, self.threads)
+        streams = (
+            min(self.threads, MAX_CPU_STREAMS, len(starts))
+            if side_by_side
+            else max(2, self.threads)
+        )
         torch.set_num_threads(self.threads // streams if side_by_side else self.threads)
         turn = nullcontext() if side_by_side else threading.Lock()
 

@@ -41,7 +41,11 @@ class Pinned:
                 f"{self.name} is no timm, transformers or open_clip model: it has no config.json. "
                 "For bare weights, name the architecture as the model and the file as its weights."
             )
-        return "timm" if "architecture" in json.loads((folder / "config.json").read_bytes()) else "transformers"
+        return (
+            "timm"
+            if "architecture" in json.loads((folder / "config.json").read_bytes())
+            else "transformers"
+        )
 
     def weights_folder(self, stem: str = "model") -> Path:
         """The folder with configs and one copy of the weights, as safetensors if there are any."""
@@ -70,7 +74,11 @@ def _snapshot(repository: str, revision: str | None, patterns: list[str]) -> Pat
     from huggingface_hub import snapshot_download
 
     try:
-        return Path(snapshot_download(repository, revision=revision, allow_patterns=patterns, tqdm_class=Bar))
+        return Path(
+            snapshot_download(
+                repository, revision=revision, allow_patterns=patterns, tqdm_class=Bar
+            )
+        )
     except Exception as error:
         raise B2TError(
             f"Cannot get the model {repository!r} ({first_line(error)[:160]}). Check its name and "

@@ -27,6 +27,11 @@ def side_files(classifier: Classifier) -> list[str]:
     if classifier.model and is_onnx(classifier.model):
         graph = Path(classifier.model)
         # Large graphs keep their weights beside them, and Optimum its configs.
-        beside = (f"{graph.name}.data", f"{graph.name}_data", "config.json", "preprocessor_config.json")
+        beside = (
+            f"{graph.name}.data",
+            f"{graph.name}_data",
+            "config.json",
+            "preprocessor_config.json",
+        )
         files += [str(path) for name in beside if (path := graph.with_name(name)).exists()]
     return files

@@ -26,7 +26,9 @@ class Network:
     preprocess: Preprocess
     classes: list[str] | None = None
 
-    def run(self, title: str, files: Sequence[tuple[str, str]], engine: Engine) -> Iterator[FloatArray]:
+    def run(
+        self, title: str, files: Sequence[tuple[str, str]], engine: Engine
+    ) -> Iterator[FloatArray]:
         module = engine.place(fold_batch_norms(self.module))
 
         def prepare(batch: Sequence[tuple[str, str]]) -> torch.Tensor:
@@ -54,7 +56,10 @@ def load_encoder(pinned: Pinned) -> Network:
         from transformers import AutoModel
 
         folder = pinned.weights_folder()
-        return Network(Output(from_pretrained(AutoModel, folder), "pooler_output"), transformers_preprocess(folder))
+        return Network(
+            Output(from_pretrained(AutoModel, folder), "pooler_output"),
+            transformers_preprocess(folder),
+        )
 
 
 def timm_module(pinned: Pinned) -> Any:

@@ -14,12 +14,16 @@ THUMBNAIL_SIDE = 200
 WRONG_SHOWN, RIGHT_SHOWN = 8, 4
 
 
-def galleries(finding: Mapping[str, Any], images: pl.DataFrame, evidence: pl.DataFrame) -> dict[str, Any]:
+def galleries(
+    finding: Mapping[str, Any], images: pl.DataFrame, evidence: pl.DataFrame
+) -> dict[str, Any]:
     """`images` are the predictions with their captions."""
     if finding["label"] is not None:
         images = images.filter(pl.col("label") == finding["label"])
     strengths = evidence.filter(pl.col("finding") == finding["finding"]).select("image", "strength")
-    rows = images.join(strengths, on="image", how="left").sort("strength", "image", descending=[True, False], nulls_last=True)
+    rows = images.join(strengths, on="image", how="left").sort(
+        "strength", "image", descending=[True, False], nulls_last=True
+    )
     shown = pl.col("strength").is_not_null()
     errors = rows.filter(WRONG & shown)
     # Only a sample of the correct images has a caption; show those first.
@@ -33,7 +37,10 @@ def galleries(finding: Mapping[str, Any], images: pl.DataFrame, evidence: pl.Dat
 
 
 def _cards(rows: pl.DataFrame) -> list[dict[str, Any]]:
-    return [row | {"thumbnail": _thumbnail(row["path"], row["sha256"])} for row in rows.iter_rows(named=True)]
+    return [
+        row | {"thumbnail": _thumbnail(row["path"], row["sha256"])}
+        for row in rows.iter_rows(named=True)
+    ]
 
 
 def _thumbnail(path: str, sha256: str) -> str:

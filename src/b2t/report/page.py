@@ -27,18 +27,30 @@ def render_report(
 ) -> tuple[str, str]:
     """`audit` has one classifier's tables by their file names, `tables` the debiasing results."""
     predictions, findings, classes = audit["predictions"], audit["findings"], audit["classes"]
-    names = readable_names([*predictions["label"].unique(), *predictions["prediction"].unique()], class_names)
-    images = predictions.drop("caption", strict=False).join(audit["captions"].select("image", "caption"), on="image", how="left")
+    names = readable_names(
+        [*predictions["label"].unique(), *predictions["prediction"].unique()], class_names
+    )
+    images = predictions.drop("caption", strict=False).join(
+        audit["captions"].select("image", "caption"), on="image", how="left"
+    )
     overview = sentences.overview(predictions, classes, findings, names)
     described = [
         finding
         | {"sentence": sentences.finding_sentence(finding, names)}
         | {f"accuracy_{side}": sentences.accuracy(finding, side) for side in ("with", "without")}
-        | (galleries(finding, images, audit["evidence"]) if finding["finding"] <= FINDINGS_WITH_GALLERY else {})
+        | (
+            galleries(finding, images, audit["evidence"])
+            if finding["finding"] <= FINDINGS_WITH_GALLERY
+            else {}
+        )
         for finding in findings.iter_rows(named=True)
     ]
     environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("b2t.report"), autoescape=True, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined
+        loader=jinja2.PackageLoader("b2t.report"),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        undefined=jinja2.StrictUndefined,
     )
     environment.filters["private"] = _without_folders
     page = environment.get_template("report.html").render(
@@ -68,12 +80,14 @@ def _class_sections(audit: Mapping[str, pl.DataFrame]) -> list[dict[str, Any]]:
     headlines = dict(audit["findings"].group_by("label").agg("keyword").iter_rows())
     for section in sections:
         scored = keywords.get((section["label"],))
-        section["chart"] = None if scored is None else score_chart(scored, headlines.get(section["label"], ()))
+        section["chart"] = (
+            None if scored is None else score_chart(scored, headlines.get(section["label"], ()))
+        )
     return sorted(sections, key=lambda section: section["label"] not in headlines)
 
 
 def _flat(settings: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in sorted(settings.items()):
         if isinstance(value, Mapping):
             flat |= _flat(value, f"{prefix}{key}.")

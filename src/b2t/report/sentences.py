@@ -20,8 +20,15 @@ def accuracy(finding: Mapping[str, Any], side: str) -> float:
 
 def finding_sentence(finding: Mapping[str, Any], names: Mapping[str, str]) -> str:
     keyword = f"“{finding['keyword']}”"
-    subject = "Across classes, images" if finding["label"] is None else f"Images of “{names[finding['label']]}”"
-    rates = f"{accuracy(finding, 'with'):.0f}% right, against {accuracy(finding, 'without'):.0f}% for the rest"
+    subject = (
+        "Across classes, images"
+        if finding["label"] is None
+        else f"Images of “{names[finding['label']]}”"
+    )
+    rates = (
+        f"{accuracy(finding, 'with'):.0f}% right, against {accuracy(finding, 'without'):.0f}% for "
+        "the rest"
+    )
     cost = f"about {count(max(round(finding['excess_errors']), 1), 'extra error')}"
     if not finding["visible"]:
         return (
@@ -30,27 +37,40 @@ def finding_sentence(finding: Mapping[str, Any], names: Mapping[str, str]) -> st
         )
     if finding["kind"] == CONFUSION:
         return (
-            f"{subject} that look like {keyword} are often called “{names[finding['mistaken_for']]}” "
+            f"{subject} that look like {keyword} are often called "
+            f"“{names[finding['mistaken_for']]}” "
             f"({rates}; {cost}). These are likely confusions or label errors."
         )
     return f"{subject} that show {keyword} are {rates} ({cost})."
 
 
-def overview(predictions: pl.DataFrame, classes: pl.DataFrame, findings: pl.DataFrame, names: Mapping[str, str]) -> list[str]:
+def overview(
+    predictions: pl.DataFrame,
+    classes: pl.DataFrame,
+    findings: pl.DataFrame,
+    names: Mapping[str, str],
+) -> list[str]:
     """The headline first, then what limits it."""
     errors = int((predictions["label"] != predictions["prediction"]).sum())
     lines = [
         _headline(errors, classes, findings),
         f"The classifier is wrong on {errors:,} of {count(predictions.height, 'image')} "
-        f"({100 * (1 - errors / predictions.height):.1f}% right) in {count(classes.height, 'class', 'classes')}.",
+        f"({100 * (1 - errors / predictions.height):.1f}% right) in "
+        f"{count(classes.height, 'class', 'classes')}.",
     ]
     if predictions["prediction"].n_unique() == 1 and classes.height > 1:
         only = names[predictions["prediction"][0]]
-        lines.append(f"It predicts “{only}” for every image. Check the model, its preprocessing and its class names.")
+        lines.append(
+            f"It predicts “{only}” for every image. Check the model, its preprocessing and its "
+            "class names."
+        )
     tested = classes.filter(pl.col("status") == TESTED).drop_nulls("detectable_gap")
     if findings.is_empty() and tested.height:
         lines.append(_sensitivity(float(tested.select(pl.median("detectable_gap")).item())))
-    for status, reason in ((TOO_FEW_ERRORS, "Too few errors to test alone"), (NO_CORRECT, "No correct images to compare with")):
+    for status, reason in (
+        (TOO_FEW_ERRORS, "Too few errors to test alone"),
+        (NO_CORRECT, "No correct images to compare with"),
+    ):
         if errors and (labels := classes.filter(pl.col("status") == status)["label"].to_list()):
             more = f" and {len(labels) - 5:,} more" if len(labels) > 5 else ""
             lines.append(f"{reason}: {', '.join(names[label] for label in labels[:5])}{more}.")
@@ -69,15 +89,27 @@ def _headline(errors: int, classes: pl.DataFrame, findings: pl.DataFrame) -> str
 
 def _sensitivity(gap: float) -> str:
     if gap >= 100:
-        return "With so few images per class, even a very large bias in one class could have been missed."
+        return (
+            "With so few images per class, even a very large bias in one class could have been "
+            "missed."
+        )
     return (
-        f"In a typical class, a clearly visible trait on {TRAIT_SHARE:.0%} of the images would have been "
-        f"found {POWER:.0%} of the time if it cost {gap:.0f} points of accuracy or more. Smaller effects can remain."
+        f"In a typical class, a clearly visible trait on {TRAIT_SHARE:.0%} of the images would "
+        "have been "
+        f"found {POWER:.0%} of the time if it cost {gap:.0f} points of accuracy or more. Smaller "
+        "effects can remain."
     )
 
 
-def summary(lines: list[str], findings: pl.DataFrame, names: Mapping[str, str], limit: int = 5) -> str:
+def summary(
+    lines: list[str], findings: pl.DataFrame, names: Mapping[str, str], limit: int = 5
+) -> str:
     """The overview and the top findings as terminal text."""
-    top = [f"  {row['finding']}. {finding_sentence(row, names)}" for row in findings.head(limit).iter_rows(named=True)]
+    top = [
+        f"  {row['finding']}. {finding_sentence(row, names)}"
+        for row in findings.head(limit).iter_rows(named=True)
+    ]
     # Class names and keywords are users' text: no escape sequence may reach the terminal.
-    return "".join("".join(filter(str.isprintable, line)) + "\n" for line in [lines[0], *top, *lines[1:]])
+    return "".join(
+        "".join(filter(str.isprintable, line)) + "\n" for line in [lines[0], *top, *lines[1:]]
+    )

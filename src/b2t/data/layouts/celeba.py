@@ -33,9 +33,15 @@ def read(source: Source) -> pl.DataFrame:
         if attribute is None:
             return pl.lit(None, pl.String)
         if attribute.lower() not in table.columns:
-            raise B2TError(f"CelebA has no attribute {attribute!r}. It has {some(table.columns[1:-1], 40)}.")
+            raise B2TError(
+                f"CelebA has no attribute {attribute!r}. It has {some(table.columns[1:-1], 40)}."
+            )
         name = attribute.lower().replace("_", " ")
-        return pl.when(pl.col(attribute.lower()) == "1").then(pl.lit(name)).otherwise(pl.lit(f"not {name}"))
+        return (
+            pl.when(pl.col(attribute.lower()) == "1")
+            .then(pl.lit(name))
+            .otherwise(pl.lit(f"not {name}"))
+        )
 
     rows = table.select(
         image=f"{folder}/" + pl.col("image_id"),
@@ -47,7 +53,11 @@ def read(source: Source) -> pl.DataFrame:
 
 
 def _find(root: Path, stem: str) -> Path | None:
-    places = (root / folder / f"{stem}.{kind}" for folder in ("", "Anno", "Eval") for kind in ("txt", "csv"))
+    places = (
+        root / folder / f"{stem}.{kind}"
+        for folder in ("", "Anno", "Eval")
+        for kind in ("txt", "csv")
+    )
     return next(filter(Path.is_file, places), None)
 
 

@@ -21,10 +21,19 @@ def read(source: Source) -> pl.DataFrame:
             "folder per class, or give a table of paths and labels."
         )
     tops = {part[0] for part in parts}
-    # "train" is also a vehicle, and "0" a digit: a split folder holds folders, and has a word for a name.
-    splits = {part[0] for part in parts if len(part) > 2 and part[0].lower() in SPLIT_BY_SPELLING and not part[0].isdigit()}
+    # "train" is also a vehicle, and "0" a digit: a split folder holds folders, and has a word for
+    # a name.
+    splits = {
+        part[0]
+        for part in parts
+        if len(part) > 2 and part[0].lower() in SPLIT_BY_SPELLING and not part[0].isdigit()
+    }
     if splits and (splits != tops or any(len(part) == 2 for part in parts)):
-        odd = [name for name, part in zip(names, parts, strict=True) if part[0] not in splits or len(part) == 2]
+        odd = [
+            name
+            for name, part in zip(names, parts, strict=True)
+            if part[0] not in splits or len(part) == 2
+        ]
         raise B2TError(
             f"{root} has split folders ({some(sorted(splits))}), but also images that are not in "
             f"SPLIT/CLASS/ ({some(odd, 3)}). Point b2t at one split's folder, or give a table."

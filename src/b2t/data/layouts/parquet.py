@@ -19,13 +19,19 @@ from b2t.errors import B2TError, some
 
 def files_with_images(root: Path) -> list[Path]:
     files = [root] if root.is_file() else [Path(path) for path in walk(root, {"parquet"})]
-    return [file for file in files if file.suffix.lower() == ".parquet" and _image_column(_schema(file))]
+    return [
+        file for file in files if file.suffix.lower() == ".parquet" and _image_column(_schema(file))
+    ]
 
 
 def read(source: Source) -> pl.DataFrame:
     """Unpacks each picture once, named by its content, so that later stages see plain files."""
     assert source.unpack_to is not None
-    rows = [row for file in files_with_images(source.root) for row in _rows(file, source, source.unpack_to.absolute())]
+    rows = [
+        row
+        for file in files_with_images(source.root)
+        for row in _rows(file, source, source.unpack_to.absolute())
+    ]
     columns = ("image", "position", "path", "label", "split", "group")
     table = pl.DataFrame(rows, schema=dict.fromkeys(columns, pl.String), orient="row")
     if table["label"].is_null().all() and table.height:
@@ -42,8 +48,15 @@ def _rows(file: Path, source: Source, unpack_to: Path) -> Iterator[tuple[str | N
     label = next((name for name in wanted if name in schema.names), None)
     group = source.attribute or ("group" if "group" in schema.names else None)
     if label is None or group not in (None, *schema.names):
-        raise B2TError(f"{file} has no column {(group if label else wanted[0])!r}; it has {some(schema.names)}. Name one with --target or --attribute.")
-    features = json.loads((schema.metadata or {}).get(b"huggingface", "{}")).get("info", {}).get("features", {})
+        raise B2TError(
+            f"{file} has no column {(group if label else wanted[0])!r}; it has "
+            f"{some(schema.names)}. Name one with --target or --attribute."
+        )
+    features = (
+        json.loads((schema.metadata or {}).get(b"huggingface", "{}"))
+        .get("info", {})
+        .get("features", {})
+    )
 
     def named(column: str, value: object) -> str | None:
         if (names := features.get(column, {}).get("names")) and isinstance(value, int):
@@ -52,8 +65,12 @@ def _rows(file: Path, source: Source, unpack_to: Path) -> Iterator[tuple[str | N
 
     relative = Path(file.name) if source.root.is_file() else file.relative_to(source.root)
     words = re.findall(r"[a-z]+", str(relative).lower())
-    split = next((SPLIT_BY_SPELLING[word] for word in reversed(words) if word in SPLIT_BY_SPELLING), None)
-    records = (record for batch in pq.ParquetFile(file).iter_batches(64) for record in batch.to_pylist())
+    split = next(
+        (SPLIT_BY_SPELLING[word] for word in reversed(words) if word in SPLIT_BY_SPELLING), None
+    )
+    records = (
+        record for batch in pq.ParquetFile(file).iter_batches(64) for record in batch.to_pylist()
+    )
     for number, record in enumerate(records):
         cell = record[image] if isinstance(record[image], dict) else {"bytes": record[image]}
         if not cell["bytes"]:

@@ -18,7 +18,9 @@ def read(source: Source) -> pl.DataFrame:
 
 def locate(rows: pl.DataFrame, root: Path, table: str | Path) -> pl.DataFrame:
     """Give each image one name, relative to `root` where it is inside, and its full path."""
-    prefixes = [f"{folder}{os.sep}" for folder in (os.path.normpath(root.absolute()), root.resolve())]
+    prefixes = [
+        f"{folder}{os.sep}" for folder in (os.path.normpath(root.absolute()), root.resolve())
+    ]
 
     def name(written: str) -> str:
         path = os.path.normpath(written.replace("\\", "/"))
@@ -26,7 +28,9 @@ def locate(rows: pl.DataFrame, root: Path, table: str | Path) -> pl.DataFrame:
 
     names = [name(written) for written in rows["image"]]
     paths = [image if image.startswith(os.sep) else prefixes[0] + image for image in names]
-    rows = rows.with_columns(image=pl.Series(names), path=pl.Series(paths)).unique(maintain_order=True)
+    rows = rows.with_columns(image=pl.Series(names), path=pl.Series(paths)).unique(
+        maintain_order=True
+    )
     if (clashes := rows.filter(pl.col("image").is_duplicated())["image"]).len():
         raise B2TError(
             f"{table} has rows that disagree about {some(clashes.unique().sort())}. "

@@ -11,11 +11,15 @@ from b2t.errors import B2TError, some
 def read(source: Source) -> pl.DataFrame:
     metadata = source.root / "metadata.csv"
     if not metadata.is_file():
-        raise B2TError(f"{source.root} has no metadata.csv. Put it and the species folders directly in there.")
+        raise B2TError(
+            f"{source.root} has no metadata.csv. Put it and the species folders directly in there."
+        )
     table = read_table(metadata)
     if missing := {"img_filename", "y", "split", "place"} - set(table.columns):
         raise B2TError(f"{metadata} lacks the columns {some(sorted(missing))}.")
-    if table.filter(~pl.all_horizontal(pl.col("y", "place").is_in(["0", "1"]).fill_null(False))).height:
+    if table.filter(
+        ~pl.all_horizontal(pl.col("y", "place").is_in(["0", "1"]).fill_null(False))
+    ).height:
         raise B2TError(f"{metadata}: y and place must be 0 or 1 in every row.")
     rows = table.select(
         image="img_filename",

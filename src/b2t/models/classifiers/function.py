@@ -39,12 +39,22 @@ def answers(
             returned = function(images)
             rows = [row.tolist() if hasattr(row, "tolist") else row for row in returned]
         except Exception as error:
-            raise B2TError(f"Your function raised {type(error).__name__}: {first_line(error)}") from error
+            raise B2TError(
+                f"Your function raised {type(error).__name__}: {first_line(error)}"
+            ) from error
         if len(rows) != len(images):
-            raise B2TError(f"Your function returned {len(rows)} answers for {len(images)} images. Return one each.")
+            raise B2TError(
+                f"Your function returned {len(rows)} answers for {len(images)} images. Return one "
+                "each."
+            )
         return rows
 
     batches = engine.map(
-        "Predicting", files, lambda batch: [decode(*file) for file in batch], infer, 16, reentrant=False
+        "Predicting",
+        files,
+        lambda batch: [decode(*file) for file in batch],
+        infer,
+        16,
+        reentrant=False,
     )
     return [row for batch in batches for row in batch]

@@ -33,15 +33,24 @@ def load_classifier(classifier: Classifier, pinned: Pinned | None) -> Network:
             network = from_repository(pinned)
     if not (classes := classes or network.classes):
         raise B2TError(f"{name} does not say what its outputs are. Name them with --classes.")
-    return dataclasses.replace(network, classes=classes, preprocess=preprocess or network.preprocess)
+    return dataclasses.replace(
+        network, classes=classes, preprocess=preprocess or network.preprocess
+    )
 
 
 def _chosen_preprocess(name: str | None, input_size: list[int] | None = None) -> Preprocess | None:
     if name is None:
         return None
     if name != "imagenet" and not Path(name).is_file():
-        raise B2TError(f"{name} does not exist. Preprocessing is 'imagenet' or a YAML or JSON file.")
+        raise B2TError(
+            f"{name} does not exist. Preprocessing is 'imagenet' or a YAML or JSON file."
+        )
     stated = {} if name == "imagenet" else read_layer(Path(name))
     if unknown := set(stated) - PREPROCESS_KEYS:
-        raise B2TError(f"{name} has unknown keys {some(sorted(unknown))}; it may have {some(sorted(PREPROCESS_KEYS))}.")
-    return timm_preprocess({"input_size": input_size or [3, 224, 224], "interpolation": "bilinear"} | stated)
+        raise B2TError(
+            f"{name} has unknown keys {some(sorted(unknown))}; it may have "
+            f"{some(sorted(PREPROCESS_KEYS))}."
+        )
+    return timm_preprocess(
+        {"input_size": input_size or [3, 224, 224], "interpolation": "bilinear"} | stated
+    )

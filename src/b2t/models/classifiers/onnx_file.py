@@ -19,7 +19,9 @@ class Session(nn.Module):
         options = onnxruntime.SessionOptions()
         # Idle workers would otherwise spin on the cores that decode images.
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        self.session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+        self.session = onnxruntime.InferenceSession(
+            graph, options, providers=["CPUExecutionProvider"]
+        )
         self.entry = self.session.get_inputs()[0]
         self.channels_last = self.entry.shape[-1] == 3
 

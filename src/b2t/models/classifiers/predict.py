@@ -33,7 +33,10 @@ class StoredClassifier:
         name = str(classifier.model)
         if is_architecture(classifier):
             library = "timm" if name.startswith("timm/") else "torchvision"
-            self.pinned, identity = None, {"model": name, "revision": f"{library} {version(library)}"}
+            self.pinned, identity = (
+                None,
+                {"model": name, "revision": f"{library} {version(library)}"},
+            )
             models.used[name] = identity["revision"]
         else:
             self.pinned = models.pin(name)
@@ -48,7 +51,9 @@ class StoredClassifier:
         return load_classifier(self.classifier, self.pinned)
 
     def classes(self) -> list[str]:
-        stored = self.models.fetch("classes", self.recipe, ["classes"], [None], lambda *_: [[self.network().classes]])
+        stored = self.models.fetch(
+            "classes", self.recipe, ["classes"], [None], lambda *_: [[self.network().classes]]
+        )
         return stored[0].to_list()
 
     def logits(self, images: pl.DataFrame) -> FloatArray:
@@ -59,7 +64,9 @@ class StoredClassifier:
         return matrix(self.models.per_image("logits", self.recipe, images, compute))
 
 
-def predict(classifier: Classifier, images: pl.DataFrame, names: Mapping[str, str], models: Models) -> pl.Series:
+def predict(
+    classifier: Classifier, images: pl.DataFrame, names: Mapping[str, str], models: Models
+) -> pl.Series:
     """One class name per image. `names` has every label of the data set, and how it reads."""
     model = str(classifier.model)
     if is_function(model):
@@ -68,7 +75,7 @@ def predict(classifier: Classifier, images: pl.DataFrame, names: Mapping[str, st
     if stored.pinned and not Path(model).is_file() and stored.pinned.library() == "open_clip":
         outputs = list(names)
         texts = ensemble(list(names.values()), clip_templates(), models.embedder(model))
-        scores = matrix(models.embeddings(images, model)["embedding"]) @ unit(texts).T
+        scores: FloatArray = matrix(models.embeddings(images, model)["embedding"]) @ unit(texts).T
     else:
         # Before the long part, so that a mismatch shows at once.
         outputs = name_outputs(stored.classes(), list(names))
@@ -76,7 +83,9 @@ def predict(classifier: Classifier, images: pl.DataFrame, names: Mapping[str, st
     return _best(scores, outputs, list(names), classifier.restrict_classes)
 
 
-def _predict_by_function(classifier: Classifier, images: pl.DataFrame, labels: list[str], models: Models) -> pl.Series:
+def _predict_by_function(
+    classifier: Classifier, images: pl.DataFrame, labels: list[str], models: Models
+) -> pl.Series:
     from b2t.models.classifiers.function import answers, imported
     from b2t.models.engine import Engine
 
@@ -84,15 +93,24 @@ def _predict_by_function(classifier: Classifier, images: pl.DataFrame, labels: l
     with imported(str(classifier.model), classifier.run_in) as function:
         classes = classes or [str(name) for name in getattr(function, "classes", [])]
         outputs = name_outputs(classes, labels) if classes else []
-        rows = answers(function, images.select("path", "sha256").rows(), Engine(models.runtime, models.threads))
+        rows = answers(
+            function, images.select("path", "sha256").rows(), Engine(models.runtime, models.threads)
+        )
     if isinstance(rows[0], str):
         return spell_like(pl.Series(rows), labels, str(classifier.model))
     if not outputs:
-        raise B2TError("Your function returns numbers. Name them with --classes, or return class names.")
+        raise B2TError(
+            "Your function returns numbers. Name them with --classes, or return class names."
+        )
     numbers = np.array(rows)
     if numbers.ndim == 1 and numbers.dtype.kind == "i" and set(numbers) <= set(range(len(outputs))):
         return pl.Series(outputs).gather(numbers)
-    return _best(_checked(numbers.reshape(len(rows), -1), outputs), outputs, labels, classifier.restrict_classes)
+    return _best(
+        _checked(numbers.reshape(len(rows), -1), outputs),
+        outputs,
+        labels,
+        classifier.restrict_classes,
+    )
 
 
 def _checked(scores: FloatArray, classes: list[str]) -> FloatArray:

@@ -9,7 +9,13 @@ from b2t.data.imagenet import imagenet_names
 from b2t.errors import B2TError
 from b2t.models.hub import Pinned
 from b2t.models.loading import from_pretrained
-from b2t.models.networks import Network, Output, timm_module, timm_preprocess, transformers_preprocess
+from b2t.models.networks import (
+    Network,
+    Output,
+    timm_module,
+    timm_preprocess,
+    transformers_preprocess,
+)
 
 
 def from_repository(pinned: Pinned) -> Network:
@@ -17,7 +23,9 @@ def from_repository(pinned: Pinned) -> Network:
     if pinned.library() == "timm":
         module = timm_module(pinned)
         config = module.pretrained_cfg
-        names = config.get("label_names") or (list(imagenet_names()) if module.num_classes == 1000 else None)
+        names = config.get("label_names") or (
+            list(imagenet_names()) if module.num_classes == 1000 else None
+        )
         return Network(module, timm_preprocess(config), names)
     from transformers import AutoModelForImageClassification
 
@@ -31,9 +39,14 @@ def from_architecture(classifier: Classifier, classes: list[str] | None) -> Netw
     """`timm/NAME` or `torchvision/NAME` with the user's weights, or torchvision's own."""
     library, _, name = str(classifier.model).partition("/")
     if library not in ("timm", "torchvision"):
-        raise B2TError(f"With --weights, the model must be timm/NAME or torchvision/NAME, not {classifier.model!r}.")
+        raise B2TError(
+            "With --weights, the model must be timm/NAME or torchvision/NAME, not "
+            f"{classifier.model!r}."
+        )
     if classifier.weights and not classes:
-        raise B2TError(f"{classifier.weights} does not say what its outputs are. Name them with --classes.")
+        raise B2TError(
+            f"{classifier.weights} does not say what its outputs are. Name them with --classes."
+        )
     classes = classes or list(imagenet_names())
     if library == "timm":
         import timm
@@ -45,7 +58,9 @@ def from_architecture(classifier: Classifier, classes: list[str] | None) -> Netw
 
         name, _, variant = name.partition(".")
         published = models.get_model_weights(name)[variant or "DEFAULT"]
-        module = models.get_model(name, weights=None if classifier.weights else published, num_classes=len(classes))
+        module = models.get_model(
+            name, weights=None if classifier.weights else published, num_classes=len(classes)
+        )
         preprocess = published.transforms()
     if classifier.weights:
         _load_weights(module, classifier.weights)

@@ -1,0 +1,78 @@
+import polars as pl
+import pytest
+
+from b2t import artifacts
+from b2t.errors import B2TError
+from b2t.store import Shelf
+
+
+def upper(keys, calls):
+    def compute(positions):
+        calls.extend(keys[position] for position in positions)
+        return (pl.Series([keys[position].upper()]) for position in positions)
+
+    return compute
+
+
+def fetch(store, keys, calls, recipe=None):
+    return Shelf(store, "stage", recipe or {"model": "m"}).fetch(keys, upper(keys, calls)).to_list()
+
+
+def test_only_missing_keys_are_computed_and_each_once(tmp_path):
+    calls = []
+    assert fetch(tmp_path, ["a", "b", "a"], calls) == ["A", "B", "A"]
+    assert fetch(tmp_path, ["c", "b"], calls) == ["C", "B"]
+    assert calls == ["a", "b", "c"]
+
+
+def test_another_recipe_shares_nothing(tmp_path):
+    calls = []
+    fetch(tmp_path, ["a"], calls)
+    fetch(tmp_path, ["a"], calls, {"model": "other"})
+    assert calls == ["a", "a"]
+
+
+def test_values_before_a_failure_are_kept(tmp_path):
+    def failing(positions):
+        yield pl.Series(["A"])
+        raise RuntimeError
+
+    with pytest.raises(RuntimeError):
+        Shelf(tmp_path, "stage", {"model": "m"}).fetch(["a", "b"], failing)
+    calls = []
+    assert fetch(tmp_path, ["a", "b"], calls) == ["A", "B"]
+    assert calls == ["b"]
+
+
+def test_jobs_that_race_agree_on_the_first_value(tmp_path):
+    def slower_job(positions):
+        fetch(tmp_path, ["a"], [])
+        yield pl.Series(["late"])
+
+    assert Shelf(tmp_path, "stage", {"model": "m"}).fetch(["a"], slower_job).to_list() == ["A"]
+
+
+def test_a_damaged_part_is_set_aside_and_recomputed(tmp_path):
+    fetch(tmp_path, ["a"], [])
+    (part,) = tmp_path.glob("stage/*/*.parquet")
+    part.write_bytes(part.read_bytes()[:40])
+    calls = []
+    assert fetch(tmp_path, ["a"], calls) == ["A"]
+    assert calls == ["a"]
+    assert part.with_suffix(".damaged").exists()
+
+
+def test_a_newer_format_is_refused_by_name(tmp_path):
+    path = tmp_path / "future.parquet"
+    artifacts.write(
+        pl.DataFrame({"key": ["a"], "value": [1]}), path, "part", {"format_version": 99}
+    )
+    with pytest.raises(B2TError, match=r"future\.parquet has format version 99"):
+        artifacts.read(path)
+
+
+def test_csv_text_is_no_formula(tmp_path):
+    artifacts.write_csv(
+        pl.DataFrame({"text": ["=1+1", "plain"], "number": [-1.0, 2.0]}), tmp_path / "t.csv"
+    )
+    assert (tmp_path / "t.csv").read_text() == "text,number\n'=1+1,-1.00\nplain,2.00\n"
