@@ -127,20 +127,15 @@ def test_weights_that_do_not_load_are_an_error(photos, models, tmp_path, model, 
         predicted(photos, Models(models.runtime, 1), model=str(tmp_path))
 
 
-def test_trimmed_text_embeddings_equal_open_clips(settings, tmp_path):
-    exact = Models(
-        settings.runtime.model_copy(update={"precision": "float32", "store": tmp_path}), 2
-    )
-    name, texts = (
-        settings.encoders["clip_rn50"],
-        ["a photo of a bird on a long sandy beach", "a dog"],
-    )
+def test_packed_text_embeddings_equal_open_clips(settings, models):
+    name = settings.encoders["clip_rn50"]
+    texts = ["a photo of a bird on a sandy beach", "a dog", "a photo of a bird", "", "long " * 99]
     model, _ = open_clip.create_model_from_pretrained(
-        f"local-dir:{exact.pin(name).weights_folder('open_clip_model')}"
+        f"local-dir:{models.pin(name).weights_folder('open_clip_model')}"
     )
     with torch.no_grad():
         expected = model.eval().encode_text(open_clip.tokenize(texts), normalize=True).numpy()
-    assert exact.text_embeddings(texts, name) == pytest.approx(expected, abs=1e-5)
+    assert models.text_embeddings(texts, name) == pytest.approx(expected, abs=1e-5)
 
 
 def test_image_embeddings_match_the_reference(real_data, settings, models):

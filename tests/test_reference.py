@@ -43,10 +43,9 @@ def test_table_1(real_data, store, tmp_path):
         method: figures
         for method, *figures in table.select("method", "worst_group", "average").iter_rows()
     }
-    # Half a point is three images of the worst group; text is embedded in reduced precision.
-    assert rows["base"] == pytest.approx([45.0, 70.5], abs=0.5)
-    assert rows["group_names"] == pytest.approx([48.3, 82.6], abs=0.5)
-    assert rows["b2t_pos_paper"] == pytest.approx([58.2, 75.4], abs=0.5)
+    assert rows["base"] == pytest.approx([45.0, 70.5], abs=0.1)
+    assert rows["group_names"] == pytest.approx([48.3, 82.6], abs=0.1)
+    assert rows["b2t_pos_paper"] == pytest.approx([58.2, 75.4], abs=0.1)
     assert rows["b2t_pos"][0] > rows["base"][0]
     prompts = pl.read_parquet(tmp_path / "results/waterbirds/prompts.parquet").filter(
         method="b2t_pos"

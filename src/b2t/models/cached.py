@@ -29,6 +29,9 @@ STAGE_VERSIONS = {
     "logits": 1,
     "classes": 1,
 }
+# These stay in float32. An audited model must make its own errors, and a prompt's rounding
+# error shifts every image the same way instead of averaging out.
+EXACT_STAGES = ("logits", "text_embeddings")
 
 
 class Models:
@@ -70,13 +73,13 @@ class Models:
         pinned = self.pin(clip)
 
         def compute(missing: Sequence[str], engine: "Engine") -> Iterator[FloatArray]:
-            from b2t.models.clip import Clip
+            from b2t.models.clip import load_clip
 
-            return Clip(pinned).embed_texts(missing, engine)
+            return load_clip(pinned).embed_texts(missing, engine)
 
-        order = np.argsort([len(text.split()) for text in texts], kind="stable")
-        by_length = [texts[position] for position in order]
-        vectors = self.fetch("text_embeddings", pinned.identity, by_length, by_length, compute)
+        order = sorted(range(len(texts)), key=texts.__getitem__)
+        ordered = [texts[position] for position in order]
+        vectors = self.fetch("text_embeddings", pinned.identity, ordered, ordered, compute)
         return matrix(vectors)[np.argsort(order)]
 
     def embedder(self, clip: str) -> Callable[[Sequence[str]], FloatArray]:
@@ -106,7 +109,7 @@ class Models:
         def compute_missing(positions: list[int]) -> Iterator[pl.Series]:
             from b2t.models.engine import Engine
 
-            engine = Engine(self.runtime, self.threads, exact=stage == "logits")
+            engine = Engine(self.runtime, self.threads, exact=stage in EXACT_STAGES)
             shelf.notes["precision"] = engine.precision
             return map(pl.Series, compute([items[position] for position in positions], engine))
 

@@ -1,11 +1,12 @@
 """CLIP's two towers, through open_clip."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import Any
 
+import numpy as np
 import open_clip
 import torch
-from open_clip.transformer import text_global_pool
 from torch.nn.functional import normalize
 
 from b2t.arrays import FloatArray
@@ -26,31 +27,55 @@ class Clip:
         self.model.eval()
 
     def embed_texts(self, texts: Sequence[str], engine: Engine) -> Iterator[FloatArray]:
-        """Unit vectors. Texts of similar length side by side waste the least padding."""
+        """Unit vectors. Sorted texts are fastest, since neighbours share their openings."""
         self.model.to(engine.device)
 
         def infer(tokens: torch.Tensor) -> FloatArray:
-            with engine.autocast():
-                vectors = self._encode(tokens.to(engine.device))
-            return normalize(vectors.float(), dim=-1).cpu().numpy()
+            return normalize(self._encode(tokens, engine.device), dim=-1).cpu().numpy()
 
         return engine.map(
-            "Embedding text", texts, lambda batch: self.tokenizer(list(batch)), infer, 96
+            "Embedding text", texts, lambda batch: self.tokenizer(list(batch)), infer, 64
         )
 
-    def _encode(self, tokens: torch.Tensor) -> torch.Tensor:
+    def _encode(self, tokens: torch.Tensor, device: torch.device) -> torch.Tensor:
         model: Any = self.model
         if (
             type(model) is not open_clip.CLIP
             or model.attn_mask is None
             or model.text_pool_type != "argmax"
         ):
-            return model.encode_text(tokens)
-        # The tower is causal, so the padding after the longest text changes nothing.
-        length = int(tokens.argmax(dim=-1).max()) + 1
-        tokens = tokens[:, :length]
-        states = model.token_embedding(tokens) + model.positional_embedding[:length]
-        states = model.transformer(states, attn_mask=model.attn_mask[:length, :length])
-        pooled = text_global_pool(model.ln_final(states), tokens, "argmax")
+            return model.encode_text(tokens.to(device))
+        words, positions, sees, ends = (part.to(device) for part in _prefix_tree(tokens))
+        states = model.token_embedding(words) + model.positional_embedding[positions]
+        mask = torch.zeros(sees.shape, device=device).masked_fill(~sees, -torch.inf)
+        pooled = model.ln_final(model.transformer(states[None], attn_mask=mask)[0, ends])
         projection = model.text_projection
         return projection(pooled) if callable(projection) else pooled @ projection
+
+
+@lru_cache(maxsize=1)
+def load_clip(pinned: Pinned) -> Clip:
+    """For the text tower, which one job may need several times."""
+    return Clip(pinned)
+
+
+def _prefix_tree(tokens: torch.Tensor) -> tuple[torch.Tensor, ...]:
+    """Pack texts into one sequence in which each distinct prefix stands once, without padding.
+
+    The tower is causal, so a token's state depends on its prefix alone. Returns each node's
+    token and position, the nodes that it may attend to, and the last node of each text.
+    """
+    nodes: dict[tuple[int, ...], int] = {}
+    paths = [
+        [nodes.setdefault(tuple(row[: length + 1]), len(nodes)) for length in range(end + 1)]
+        for row, end in zip(tokens.tolist(), tokens.argmax(dim=-1).tolist(), strict=True)
+    ]
+    sees = np.zeros((len(nodes), len(nodes)), dtype=bool)
+    for path in paths:
+        sees[np.ix_(path, path)] = np.tri(len(path), dtype=bool)
+    return (
+        torch.tensor([prefix[-1] for prefix in nodes]),
+        torch.tensor([len(prefix) - 1 for prefix in nodes]),
+        torch.from_numpy(sees),
+        torch.tensor([path[-1] for path in paths]),
+    )

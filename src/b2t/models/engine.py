@@ -25,7 +25,7 @@ GPU_BATCH_FACTOR = 8
 
 class Engine:
     def __init__(self, runtime: Runtime, threads: int, exact: bool = False) -> None:
-        """With `exact`, precision stays float32: an audited model must make its own errors."""
+        """With `exact`, precision stays float32 whatever the settings say."""
         self.device = _device(runtime.device)
         precision = "float32" if exact else runtime.precision
         self.dtype = _fast_dtype(self.device) if precision == "auto" else getattr(torch, precision)
