@@ -9,7 +9,8 @@ demo: $(INSTALLED)
 	@echo
 	@cat results/demo/summary.txt
 	@echo
-	@cut -d, -f1-3 results/demo/table1.csv
+	@echo "A last layer on CLIP, with and without the groups that b2t inferred:"
+	@cut -d, -f1-3 results/demo/table7.csv
 	@echo
 	@echo "Report: results/demo/report.html"
 

@@ -11,7 +11,10 @@ include: "rules/embeddings.smk"
 include: "rules/predictions.smk"
 include: "rules/captions.smk"
 include: "rules/keywords.smk"
+include: "rules/groups.smk"
 include: "rules/zero_shot.smk"
+include: "rules/heads.smk"
+include: "rules/finetuning.smk"
 include: "rules/report.smk"
 
 

@@ -4,6 +4,7 @@
 # What a bare `snakemake --cores all` builds.
 targets:
   - results/demo/table1.csv
+  - results/demo/table7.csv
   - results/demo/report.html
 
 seed: 0
@@ -21,6 +22,7 @@ encoders:
   clip_rn50: timm/resnet50_clip.openai
   clip_vit_b32: timm/vit_base_patch32_clip_224.openai
   resnet50: timm/resnet50.a1_in1k
+  resnet50_v1: timm/resnet50.tv_in1k
   dinov2_small: facebook/dinov2-small
 
 classifiers:
@@ -29,7 +31,12 @@ classifiers:
     backbone: resnet50
 
 training:
-  inverse_penalty: 1.0 # scikit-learn's C for that head.
+  inverse_penalty: 1.0 # scikit-learn's C for an ERM head.
+  # Table 7. The first gets every row, each other one a row b2t_head_<backbone>. Besides the
+  # encoders, `audited` is the data set's classifier up to its last layer.
+  backbones: [clip_rn50]
+  shrinkages: [1, 3, 10] # Of the robust head's covariance. `b2t debias` uses the first.
+  seeds: 3
 
 captioning:
   model: HuggingFaceTB/SmolVLM-256M-Instruct
@@ -59,6 +66,31 @@ zero_shot:
   clip: clip_rn50
   max_phrases: 20 # Keywords per augmented row of Table 1.
 
+# Inferred with zero_shot.clip. To name them yourself, set datasets.<name>.contexts.
+groups:
+  max_contexts: 3 # Each one doubles the groups of every class.
+  rounds: 5 # Of refining the words' guess on the images.
+
+# table7_finetuned.csv, with the paper's settings for Waterbirds (G.1.3): 27 long GPU jobs.
+finetuning:
+  backbone: resnet50_v1
+  epochs: 300
+  batch_size: 128
+  image_size: 224
+  momentum: 0.9
+  group_step: 0.01
+  erm:
+    - {learning_rate: 1.0e-3, weight_decay: 1.0e-4}
+  gdro_b2t:
+    - {learning_rate: 1.0e-3, weight_decay: 1.0e-4}
+    - {learning_rate: 1.0e-4, weight_decay: 0.1}
+    - {learning_rate: 1.0e-5, weight_decay: 1.0, adjustment: 0}
+    - {learning_rate: 1.0e-5, weight_decay: 1.0, adjustment: 1}
+    - {learning_rate: 1.0e-5, weight_decay: 1.0, adjustment: 2}
+    - {learning_rate: 1.0e-5, weight_decay: 1.0, adjustment: 3}
+    - {learning_rate: 1.0e-5, weight_decay: 1.0, adjustment: 4}
+    - {learning_rate: 1.0e-5, weight_decay: 1.0, adjustment: 5}
+
 datasets:
   demo:
     images:
@@ -66,7 +98,7 @@ datasets:
       root: resources/demo
       table: resources/demo/images.csv
     draw: true
-    report_tables: [table1]
+    report_tables: [table1, table7]
     group_names: ["{} on a beach background", "{} on a forest background"]
 
   celeba:
@@ -76,7 +108,7 @@ datasets:
       target: Blond_Hair
       attribute: Male
       max_train_images: 10000 # A seeded sample; null keeps all 162,770.
-    report_tables: [table1]
+    report_tables: [table1, table7]
     group_names: ["{} man", "{} woman"]
 
   waterbirds:
@@ -84,7 +116,7 @@ datasets:
       layout: waterbirds
       root: resources/waterbirds
     classifier: erm
-    report_tables: [table1]
+    report_tables: [table1, table7]
     download:
       url: https://nlp.stanford.edu/data/dro/waterbird_complete95_forest2water2.tar.gz
       sha256: 56c51b77f7d17283ac97003d973e9107e8af9ceebffcb0c8be14d024f846f951
@@ -111,3 +143,14 @@ datasets:
         - "{} on the sky"
         - "{} is on flight"
         - "{} is on flies"
+      group_templates: # Table 13
+        - "{}"
+        - bird on {}
+        - bird on a {}
+        - bird and a {}
+        - fowl on {}
+        - fowl on a {}
+        - fowl and a {}
+      groups:
+        land: [forest, woods, tree, branch]
+        water: [ocean, beach, surfer, boat, dock, water, lake]

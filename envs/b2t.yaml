@@ -12,6 +12,7 @@ dependencies:
       - filelock==4.7.0
       - huggingface-hub==2.9.0
       - jinja2==3.1.6
+      - matplotlib==3.11.2
       - numpy==2.4.6
       - onnxruntime==1.32.0
       - open-clip-torch==4.3.0

@@ -2,6 +2,7 @@ localrules:
     provide_dataset,
 
 
+# A checkpoint, so that index_images fingerprints the folder again once it is filled.
 checkpoint provide_dataset:
     """Download or draw a data set that is not in resources/ yet."""
     output:
@@ -35,3 +36,16 @@ rule index_images:
         ),
     script:
         "../workflow/scripts/index_images.py"
+
+
+use rule index_images as index_training_images with:
+    input:
+        rules.index_images.output.images,
+    output:
+        images="results/{dataset}/training_images.parquet",
+    log:
+        "logs/{dataset}/index_training_images.log",
+    params:
+        source=lambda wildcards: dataset_of(wildcards).training_images.params(),
+        seed=settings.seed,
+        stamp=lambda wildcards: freshness.source_stamp(dataset_of(wildcards).training_images),

@@ -23,11 +23,12 @@ rule build_prompts:
 
 
 rule evaluate_zero_shot:
-    """Table 1: each set of prompts on the test split."""
+    """Table 1: each set of prompts, and each correction, on the test split."""
     input:
         images=rules.index_images.output.images,
         predictions=default_classifier(PREDICTIONS),
         prompts=rules.build_prompts.output.prompts,
+        contexts=default_classifier(rules.define_contexts.output.contexts),
         embeddings=embeddings_by(settings.zero_shot.clip),
     output:
         table="results/{dataset}/table1.parquet",
@@ -41,8 +42,7 @@ rule evaluate_zero_shot:
         gpu=1,
         mem_mb=4000,
     params:
-        zero_shot_clip=settings.encoders[settings.zero_shot.clip],
+        **GROUP_PARAMS,
         seed=settings.seed,
-        runtime=RUNTIME,
     script:
         "../workflow/scripts/evaluate_zero_shot.py"

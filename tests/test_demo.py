@@ -29,6 +29,11 @@ def test_table_1_has_its_rows_and_a_parquet_twin(demo):
     assert (table["worst_group_low"] <= table["worst_group"]).all()
 
 
+def test_the_robust_head_beats_ordinary_training(demo):
+    worst = dict(pl.read_csv(demo / "table7.csv").select("method", "worst_group").iter_rows())
+    assert worst["b2t_head"] >= max(worst["erm"], 80)
+
+
 def test_files_say_where_they_come_from(demo):
     about = artifacts.provenance(demo / "table1.parquet")
     assert about["format_version"] == 1

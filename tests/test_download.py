@@ -68,6 +68,10 @@ def test_the_workflow_retries_then_downloads_once(tmp_path, server):
     )
     assert "Nothing to be done" in b2t("run", IMAGES, cwd=tmp_path)
     b2t("run", IMAGES, "--forceall", cwd=tmp_path)  # The server would now refuse.
+    shutil.rmtree(tmp_path / "resources/waterbirds")
+    answers.append(archive)
+    b2t("run", IMAGES, cwd=tmp_path)
+    assert (tmp_path / "resources/waterbirds/metadata.csv").exists()
 
 
 @pytest.mark.parametrize("linked", [False, True])

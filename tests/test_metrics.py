@@ -25,6 +25,12 @@ def test_worst_plain_and_weighted_accuracy():
     assert (second["worst_group_gain"], second["worst_group_gain_low"]) == pytest.approx((1, 0))
 
 
+def test_seeds_are_averaged_after_taking_the_worst_group():
+    test = pl.DataFrame({"label": "owl", "group": ["day", "night"]})
+    table = accuracy_table({"a": np.array([[True, False], [False, True]])}, test, test, seed=0)
+    assert table.select("worst_group", "average").row(0) == (0, 50)
+
+
 def test_images_that_gave_the_keywords_are_never_evaluated_on():
     images = pl.DataFrame({"image": ["a", "b"], "split": "test"})
     assert unseen_test_split(images, images.head(1))["image"].to_list() == ["b"]

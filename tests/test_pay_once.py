@@ -118,6 +118,7 @@ def test_edited_added_and_removed_images(project, drawn):
     assert [len(keys) for keys in computed(project)] == [5, 5]
 
 
+@pytest.mark.slow
 def test_a_killed_job(tmp_path, drawn):
     lay_out(tmp_path, drawn, 20)
     with subprocess.Popen([*SNAKEMAKE, CAPTIONS], cwd=tmp_path, start_new_session=True) as run:

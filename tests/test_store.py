@@ -75,4 +75,4 @@ def test_csv_text_is_no_formula(tmp_path):
     artifacts.write_csv(
         pl.DataFrame({"text": ["=1+1", "plain"], "number": [-1.0, 2.0]}), tmp_path / "t.csv"
     )
-    assert (tmp_path / "t.csv").read_text() == "text,number\n'=1+1,-1.00\nplain,2.00\n"
+    assert (tmp_path / "t.csv").read_text() == "text,number\n'=1+1,-1.0\nplain,2.0\n"

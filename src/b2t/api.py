@@ -65,3 +65,12 @@ def _audit(
         clip=clip,
         models=models,
     )
+
+
+def load_classifier(path: str | Path) -> tuple[Any, Any, list[str]]:
+    """A file that `b2t debias` exported: its torch module, its preprocessing and its classes."""
+    from b2t.models.blueprints import build_preprocess
+    from b2t.models.classifiers.exported import load_exported
+
+    network = load_exported(Path(path))
+    return network.module, build_preprocess(network.preprocessing), network.classes or []

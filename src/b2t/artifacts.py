@@ -29,7 +29,12 @@ COLUMNS: dict[str, tuple[str, ...]] = {
     "findings": ("finding", "label", "keyword", "kind", "keywords", "excess_errors"),
     "evidence": ("finding", "image", "strength"),
     "prompts": ("method", "label", "prompt"),
+    "contexts": ("words", "against"),
+    "groups": ("image", "label", "context", "weight"),
     "table": _ACCURACY,
+    "table6": ("method", "precision", "recall", "f1"),
+    "curves": ("label", "method", "auroc"),
+    "run": ("image", "label", "prediction", "method", "seed", "epoch", "validation"),
     "part": ("key", "value"),
 }
 
@@ -64,12 +69,16 @@ def provenance(path: Path) -> dict[str, Any]:
     """The metadata of a file that b2t wrote. Files from a newer format are refused."""
     with path.open("rb") as file:
         about: dict[str, Any] = json.loads(pl.read_parquet_metadata(file).get("b2t", "{}"))
+    check_version(about, path)
+    return about
+
+
+def check_version(about: Mapping[str, Any], path: Path) -> None:
     if about.get("format_version", 0) > FORMAT_VERSION:
         raise B2TError(
             f"{path} has format version {about['format_version']}, but this b2t reads up to "
             f"{FORMAT_VERSION}. Upgrade b2t."
         )
-    return about
 
 
 def scan(path: Path) -> pl.LazyFrame:
@@ -83,6 +92,10 @@ def read(path: Path) -> pl.DataFrame:
 
 def write_csv(frame: pl.DataFrame, path: Path) -> None:
     """Write a table for people. A spreadsheet would run text that starts like a formula."""
-    inert = frame.with_columns(pl.col(pl.String).str.replace(r"^([=+\-@\t\r])", "'$1"))
+    flat = frame.select(name for name, dtype in frame.schema.items() if not dtype.is_nested())
+    inert = flat.with_columns(
+        pl.col(pl.String).str.replace(r"^([=+\-@\t\r])", "'$1"),
+        pl.col(pl.Float32, pl.Float64).round_sig_figs(4),
+    )
     with atomic(path) as temporary:
-        inert.write_csv(temporary, float_precision=2)
+        inert.write_csv(temporary)

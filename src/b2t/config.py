@@ -24,12 +24,13 @@ from pydantic import (
 from b2t.errors import B2TError, some
 
 NAME_PATTERN = r"[A-Za-z0-9][A-Za-z0-9_.-]*"
+AUDITED = "audited"  # As a backbone: the data set's classifier up to its last layer.
 
 
 def _name(text: str) -> str:
     if not re.fullmatch(NAME_PATTERN, text):
         raise ValueError("names become folders: use letters, digits, '_', '.' and '-'")
-    if text in ("embeddings", "unpacked"):
+    if text in ("embeddings", "finetuned", "unpacked", AUDITED):
         raise ValueError("b2t uses a folder of that name itself")
     return text
 
@@ -90,6 +91,15 @@ class Published(Section):
 
     prompts: list[Template] = []
     class_names: dict[str, list[str]] = {}
+    group_templates: list[Template] = ["{}"]
+    groups: dict[str, list[str]] = {}
+
+
+class Context(Section):
+    """A trait that splits every class in two. Without `against`, the other side is its absence."""
+
+    words: Annotated[list[str], Field(min_length=1)]
+    against: list[str] = []
 
 
 class Dataset(Section):
@@ -98,7 +108,9 @@ class Dataset(Section):
     download: Download | None = None
     draw: bool = False
     embed: Literal["all", "audited"] = "all"
-    report_tables: list[Literal["table1"]] = []
+    report_tables: list[Literal["table1", "table7", "debiased"]] = []
+    contexts: list[Context] | None = None
+    training_images: Source | None = None
     class_names: dict[str, str] = {}
     group_names: list[Template] = []
     paper: Published = Published()
@@ -157,6 +169,31 @@ class ZeroShot(Section):
 
 class Training(Section):
     inverse_penalty: PositiveFloat
+    backbones: Annotated[list[str], Field(min_length=1)]
+    shrinkages: Annotated[list[PositiveFloat], Field(min_length=1)]
+    seeds: PositiveInt
+
+
+class Groups(Section):
+    max_contexts: PositiveInt
+    rounds: PositiveInt
+
+
+class Step(Section):
+    learning_rate: PositiveFloat
+    weight_decay: NonNegativeFloat
+    adjustment: NonNegativeFloat = 0
+
+
+class FineTuning(Section):
+    backbone: Name
+    epochs: PositiveInt
+    batch_size: Annotated[int, Field(ge=2)]
+    image_size: PositiveInt
+    momentum: NonNegativeFloat
+    group_step: PositiveFloat
+    erm: Annotated[list[Step], Field(min_length=1)]
+    gdro_b2t: Annotated[list[Step], Field(min_length=1)]
 
 
 class Settings(Section):
@@ -171,11 +208,19 @@ class Settings(Section):
     keywords: Keywords
     scoring: Scoring
     zero_shot: ZeroShot
+    groups: Groups
+    finetuning: FineTuning
 
     @model_validator(mode="after")
     def _names_exist(self) -> Self:
         encoders = {"scoring.clip": self.scoring.clip, "zero_shot.clip": self.zero_shot.clip}
         encoders |= {f"classifiers.{k}.backbone": v.backbone for k, v in self.classifiers.items()}
+        encoders |= {
+            f"training.backbones.{n}": v
+            for n, v in enumerate(self.training.backbones)
+            if v != AUDITED
+        }
+        encoders["finetuning.backbone"] = self.finetuning.backbone
         classifiers = {f"datasets.{k}.classifier": v.classifier for k, v in self.datasets.items()}
         for uses, section in ((encoders, "encoders"), (classifiers, "classifiers")):
             known = getattr(self, section)

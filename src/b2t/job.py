@@ -6,14 +6,17 @@ import traceback
 from functools import cached_property
 from pathlib import Path
 from types import TracebackType
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import polars as pl
 
 from b2t import artifacts
-from b2t.config import Runtime
+from b2t.config import Context, Groups, Runtime
 from b2t.errors import ERROR_PREFIX, B2TError
 from b2t.models.cached import Models
+
+if TYPE_CHECKING:
+    from b2t.experiments.setting import Setting
 
 
 class Job:
@@ -22,6 +25,7 @@ class Job:
     def __init__(self, rule: Any) -> None:
         self._rule = rule
         self.input, self.output, self.params = rule.input, rule.output, rule.params
+        self.wildcards = rule.wildcards
         self._inherited: dict[str, dict[str, Any]] = {"models": {}, "settings": {}}
 
     def __enter__(self) -> Self:
@@ -45,11 +49,37 @@ class Job:
 
     def read(self, name: str) -> pl.DataFrame:
         """Read a named input, and carry its models and settings on to the outputs."""
-        path = Path(self.input[name])
+        return self._read(Path(self.input[name]))
+
+    def read_all(self, name: str) -> pl.DataFrame:
+        return pl.concat(self._read(Path(path)) for path in self.input[name])
+
+    def _read(self, path: Path) -> pl.DataFrame:
         about = artifacts.provenance(path)
         for key, known in self._inherited.items():
             known.update(about.get(key, {}))
         return artifacts.read(path)
+
+    def setting(self, rows: pl.DataFrame, contexts: list[Context] | None = None) -> "Setting":
+        """What a debiasing rule starts from, for the classes and images of `rows`."""
+        from b2t.experiments.setting import Setting  # scikit-learn takes a second to import.
+
+        clip = self.params.zero_shot_clip
+        if contexts is None:
+            contexts = [Context(**row) for row in self.read("contexts").to_dicts()]
+        embeddings = (
+            self.read("embeddings")
+            if self.input.get("embeddings")
+            else self.models.embeddings(rows, clip)
+        )
+        return Setting(
+            sorted(set(rows["label"])),
+            embeddings,
+            contexts,
+            Groups(**self.params.groups),
+            clip,
+            self.models,
+        )
 
     def provenance(self) -> dict[str, dict[str, Any]]:
         used = self.models.used if "models" in vars(self) else {}

@@ -91,5 +91,10 @@ def _config(
         saved, {"datasets": {"audit": {"classifier": name, "embed": "audited"}}, "classifiers": {}}
     )
     config["datasets"]["audit"]["images"] = source.model_dump(mode="json", exclude_defaults=True)
+    tables = config["datasets"]["audit"].get("report_tables", [])
+    # That refit belongs to the earlier audit; `b2t debias` asks for a new one.
+    config["datasets"]["audit"]["report_tables"] = [
+        table for table in tables if table != "debiased"
+    ]
     config["classifiers"][name] = classifier.model_dump(mode="json", exclude_defaults=True)
     return config

@@ -71,12 +71,28 @@ def _parser() -> argparse.ArgumentParser:
     model.add_argument(
         "--restrict-classes", action="store_true", help="predict only classes that IMAGES has"
     )
-    data = audit.add_argument_group("with CelebA or Parquet")
+    debias = commands.add_parser(
+        "debias", help="refit the last layer of an audited classifier and export it"
+    )
+    debias.add_argument("folder", type=_path, metavar="DIR", help="the --out of an audit")
+    debias.add_argument(
+        "--train",
+        type=_path,
+        required=True,
+        metavar="IMAGES",
+        help="labelled training images, in any layout that audit reads",
+    )
+    for command in (audit, debias):
+        _add_column_options(command)
+    return parser
+
+
+def _add_column_options(command: argparse.ArgumentParser) -> None:
+    data = command.add_argument_group("with CelebA or Parquet")
     data.add_argument("--target", help="the attribute or column that the model predicts")
     data.add_argument(
         "--attribute", help="the attribute or column that gives the true groups, for evaluation"
     )
-    return parser
 
 
 def main() -> None:
@@ -86,8 +102,9 @@ def main() -> None:
     try:
         # Imported late, so that --help and `b2t run` start at once.
         from b2t.cli.audit import audit
+        from b2t.cli.debias import debias
 
-        audit(arguments)
+        {"audit": audit, "debias": debias}[arguments.command](arguments)
     except (B2TError, OSError) as error:
         sys.exit(f"{ERROR_PREFIX}{error}")
     except KeyboardInterrupt:

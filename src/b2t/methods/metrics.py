@@ -4,28 +4,32 @@ from collections.abc import Mapping
 
 import numpy as np
 import polars as pl
+from scipy.linalg import block_diag
 
-from b2t.arrays import FloatArray, indices
+from b2t.arrays import BoolArray, FloatArray, indices
 
 RESAMPLES = 2000
 GROUP = pl.concat_str("label", "group", separator="/", ignore_nulls=True)
 
 
 def accuracy_table(
-    correct: Mapping[str, FloatArray], test: pl.DataFrame, train: pl.DataFrame, seed: int
+    correct: Mapping[str, BoolArray], test: pl.DataFrame, train: pl.DataFrame, seed: int
 ) -> pl.DataFrame:
     """One row per method, in percent. A group is a class and an attribute.
 
-    `correct` holds 1 or 0 per test image, or its mean over seeds. Intervals come from a
+    `correct` has one entry per test image, or a row of them per seed; seeds are averaged.
+    Intervals come from a
     bootstrap within groups. All methods share its resamples, so `worst_group_gain` and
     `average_gain`, over the first method, are paired.
     """
     names = test.select(GROUP).to_series()
     groups = sorted(set(names))
     member = indices(names, groups)
-    outcomes = 100 * np.stack(list(correct.values()), axis=1).astype(np.float64)
+    runs = [np.atleast_2d(rows) for rows in correct.values()]
+    outcomes = 100.0 * np.concatenate(runs).T
+    over_seeds = block_diag(*(np.full((len(rows), 1), 1 / len(rows)) for rows in runs))
     rng = np.random.default_rng(seed)
-    # Axes: the observed value followed by its resamples, methods, groups.
+    # Axes: the observed value followed by its resamples, runs, groups.
     accuracy = np.stack(
         [_resampled(outcomes[member == g], rng) for g in range(len(groups))], axis=2
     )
@@ -34,11 +38,12 @@ def accuracy_table(
     trained_on = train.select(GROUP).to_series()
     if any(counts := [(trained_on == group).sum() for group in groups]):
         figures["train_weighted_average"] = np.average(accuracy, axis=2, weights=counts)
-    figures["worst_group_gain"] = worst - worst[:, :1]
-    figures["average_gain"] = average - average[:, :1]
+    figures["worst_group_gain"] = worst - worst @ over_seeds[:, :1]
+    figures["average_gain"] = average - average @ over_seeds[:, :1]
     figures |= {f"accuracy:{group}": accuracy[:, :, g] for g, group in enumerate(groups)}
     columns: dict[str, FloatArray] = {}
-    for name, values in figures.items():
+    for name, per_run in figures.items():
+        values = (per_run @ over_seeds).round(9)
         low, high = np.percentile(values[1:], [2.5, 97.5], axis=0)
         columns |= {name: values[0], f"{name}_low": low, f"{name}_high": high}
     table = pl.DataFrame({"method": list(correct), **columns})

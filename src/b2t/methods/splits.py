@@ -31,3 +31,9 @@ def unseen_test_split(images: pl.DataFrame, predictions: pl.DataFrame) -> pl.Dat
             "validation split."
         )
     return test
+
+
+def grouped_splits(images: pl.DataFrame, groups: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The training and validation splits, with their inferred groups."""
+    rows = images.join(groups.drop("label"), on="image", maintain_order="left")
+    return split(rows, "train", "fit a model"), split(rows, "validation", "choose among models")

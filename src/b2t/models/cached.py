@@ -28,6 +28,9 @@ STAGE_VERSIONS = {
     "text_embeddings": 1,
     "logits": 1,
     "classes": 1,
+    "last_layers": 1,
+    "features": 1,
+    "checkpoints": 1,
 }
 # These stay in float32. An audited model must make its own errors, and a prompt's rounding
 # error shifts every image the same way instead of averaging out.
@@ -94,6 +97,10 @@ class Models:
     ) -> pl.Series:
         files = images.select("path", "sha256").rows()
         return self.fetch(stage, recipe, images["sha256"].to_list(), files, compute)
+
+    def recall(self, stage: str, recipe: dict[str, Any], compute: Callable[[], Any]) -> Any:
+        """One fact about a model, so that it need not be loaded just to be asked."""
+        return self.fetch(stage, recipe, [stage], [None], lambda *_: [[compute()]]).to_list()[0]
 
     def fetch(
         self,

@@ -20,9 +20,7 @@ class Clip:
         folder = pinned.weights_folder("open_clip_model")
         with loading(pinned.name):
             # create_model would go on with random weights where this raises.
-            self.model, self.preprocess = open_clip.create_model_from_pretrained(
-                f"local-dir:{folder}"
-            )
+            self.model, _ = open_clip.create_model_from_pretrained(f"local-dir:{folder}")
             self.tokenizer = open_clip.get_tokenizer(f"local-dir:{folder}")
         self.model.eval()
 

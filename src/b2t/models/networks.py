@@ -1,21 +1,20 @@
 """Image networks from timm, transformers and open_clip, behind one interface."""
 
-from collections.abc import Callable, Iterator, Sequence
+import json
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import torch
-from PIL import Image
 from torch import nn
 
 from b2t.arrays import FloatArray
 from b2t.data.decode import decode
+from b2t.models.blueprints import Blueprint, Output, build_preprocess, timm_preprocessing
 from b2t.models.engine import Engine, fold_batch_norms
 from b2t.models.hub import Pinned
 from b2t.models.loading import from_pretrained, loading
-
-Preprocess = Callable[[Image.Image], torch.Tensor]
 
 
 @dataclass
@@ -23,16 +22,19 @@ class Network:
     """A module that maps a batch of preprocessed images to one vector each."""
 
     module: nn.Module
-    preprocess: Preprocess
+    preprocessing: Blueprint
+    architecture: Blueprint | None = None  # None if it cannot be rebuilt.
     classes: list[str] | None = None
 
     def run(
         self, title: str, files: Sequence[tuple[str, str]], engine: Engine
     ) -> Iterator[FloatArray]:
+        """Changes the module for good: its precision, and batch norms folded away."""
         module = engine.place(fold_batch_norms(self.module))
+        preprocess = build_preprocess(self.preprocessing)
 
         def prepare(batch: Sequence[tuple[str, str]]) -> torch.Tensor:
-            return torch.stack([self.preprocess(decode(*file)) for file in batch])
+            return torch.stack([preprocess(decode(*file)) for file in batch])
 
         def infer(batch: torch.Tensor) -> FloatArray:
             return module(engine.pixels(batch)).float().cpu().numpy()
@@ -47,47 +49,48 @@ def load_encoder(pinned: Pinned) -> Network:
         if library == "open_clip":
             from b2t.models.clip import Clip
 
-            clip = Clip(pinned)
-            return Network(clip.model.visual, clip.preprocess)
+            visual = Clip(pinned).model.visual
+            config = json.loads(
+                (pinned.folder("*config.json") / "open_clip_config.json").read_bytes()
+            )["model_cfg"]
+            config.pop("custom_text", None)
+            return Network(
+                visual,
+                {"library": library, "config": visual.preprocess_cfg},
+                {"library": library, "config": config},
+            )
         if library == "timm":
-            module = timm_module(pinned)
+            network = timm_network(pinned)
+            module: Any = network.module
             module.reset_classifier(0)
-            return Network(module, timm_preprocess(module.pretrained_cfg))
+            return network
         from transformers import AutoModel
 
         folder = pinned.weights_folder()
         return Network(
             Output(from_pretrained(AutoModel, folder), "pooler_output"),
-            transformers_preprocess(folder),
+            transformers_preprocessing(folder),
         )
 
 
-def timm_module(pinned: Pinned) -> Any:
+def timm_network(pinned: Pinned) -> Network:
     import timm
 
-    return timm.create_model(f"local-dir:{pinned.weights_folder()}", pretrained=True)
+    folder = pinned.weights_folder()
+    module = timm.create_model(f"local-dir:{folder}", pretrained=True)
+    saved = json.loads((folder / "config.json").read_bytes())
+    config = {
+        "model_name": saved["architecture"],
+        "pretrained_cfg": saved.get("pretrained_cfg"),
+        **saved.get("model_args", {}),
+    }
+    return Network(
+        module, timm_preprocessing(module.pretrained_cfg), {"library": "timm", "config": config}
+    )
 
 
-def timm_preprocess(config: dict[str, Any]) -> Preprocess:
-    """Resize, crop and normalise. Keys that `config` lacks take ImageNet's usual values."""
-    import timm
-
-    return timm.data.create_transform(**timm.data.resolve_data_config(pretrained_cfg=config))
-
-
-def transformers_preprocess(folder: Path) -> Preprocess:
+def transformers_preprocessing(folder: Path) -> Blueprint:
     from transformers import AutoImageProcessor
 
     processor = AutoImageProcessor.from_pretrained(folder, trust_remote_code=False)
-    return lambda image: processor(image, return_tensors="pt")["pixel_values"][0]
-
-
-class Output(nn.Module):
-    """One field of a transformers model's output."""
-
-    def __init__(self, model: nn.Module, field: str) -> None:
-        super().__init__()
-        self.model, self.field = model, field
-
-    def forward(self, pixels: torch.Tensor) -> torch.Tensor:
-        return self.model(pixel_values=pixels)[self.field].flatten(1)
+    return {"library": "transformers", "config": json.loads(processor.to_json_string())}

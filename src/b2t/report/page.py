@@ -34,6 +34,7 @@ def render_report(
         audit["captions"].select("image", "caption"), on="image", how="left"
     )
     overview = sentences.overview(predictions, classes, findings, names)
+    verdict = sentences.debiasing_verdict(tables["debiased"]) if "debiased" in tables else None
     described = [
         finding
         | {"sentence": sentences.finding_sentence(finding, names)}
@@ -56,6 +57,7 @@ def render_report(
     page = environment.get_template("report.html").render(
         title=title,
         overview=overview,
+        verdict=verdict,
         findings=described,
         names=names,
         classes=_class_sections(audit),
@@ -66,7 +68,7 @@ def render_report(
         rate=provenance["settings"]["scoring"]["false_discovery_rate"],
         version=version("b2t"),
     )
-    return page, sentences.summary(overview, findings, names)
+    return page, sentences.summary([*overview, *filter(None, [verdict])], findings, names)
 
 
 def _class_sections(audit: Mapping[str, pl.DataFrame]) -> list[dict[str, Any]]:

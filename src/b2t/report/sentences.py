@@ -6,6 +6,7 @@ from typing import Any
 import polars as pl
 
 from b2t.methods.kinds import CONFUSION
+from b2t.methods.mentions import content_words
 from b2t.methods.scores import NO_CORRECT, POWER, TESTED, TOO_FEW_ERRORS, TRAIT_SHARE
 
 
@@ -18,8 +19,18 @@ def accuracy(finding: Mapping[str, Any], side: str) -> float:
     return 100 * (1 - finding[f"errors_{side}"] / max(finding[f"images_{side}"], 1))
 
 
+def _either(keywords: list[str]) -> str:
+    """Up to three keywords that say different things: “beach”, “boat” or “water”."""
+    distinct: list[str] = []
+    for keyword in keywords:
+        if all(set(content_words(keyword)).isdisjoint(content_words(other)) for other in distinct):
+            distinct.append(keyword)
+    *rest, last = (f"“{keyword}”" for keyword in distinct[:3])
+    return f"{', '.join(rest)} or {last}" if rest else last
+
+
 def finding_sentence(finding: Mapping[str, Any], names: Mapping[str, str]) -> str:
-    keyword = f"“{finding['keyword']}”"
+    keyword = _either(finding["keywords"])
     subject = (
         "Across classes, images"
         if finding["label"] is None
@@ -33,7 +44,7 @@ def finding_sentence(finding: Mapping[str, Any], names: Mapping[str, str]) -> st
     if not finding["visible"]:
         return (
             f"{subject} fail more often when they share something that b2t could not name "
-            f"({rates}; {cost}). The nearest keyword is {keyword}; look at the gallery."
+            f"({rates}; {cost}). The nearest words are {keyword}; look at the gallery."
         )
     if finding["kind"] == CONFUSION:
         return (
@@ -99,6 +110,36 @@ def _sensitivity(gap: float) -> str:
         f"found {POWER:.0%} of the time if it cost {gap:.0f} points of accuracy or more. Smaller "
         "effects can remain."
     )
+
+
+def debiasing_verdict(table: pl.DataFrame) -> str:
+    """Before and after in words, whichever way it went."""
+    before, after = table.to_dicts()
+    if after["worst_group_gain_low"] > 0:
+        verdict = "Debiasing helped the worst group"
+    elif after["worst_group_gain_high"] < 0:
+        verdict = "Debiasing made things worse"
+    else:
+        lower = after["worst_group_gain"] < 0
+        verdict = (
+            "Debiasing may have made things worse"
+            if lower
+            else "Debiasing made no clear difference"
+        )
+    parts = [
+        f"{verdict}: on the audited images, worst-group accuracy went from "
+        f"{before['worst_group']:.1f}% to {after['worst_group']:.1f}%, and the average from "
+        f"{before['average']:.1f}% to {after['average']:.1f}%."
+    ]
+    if after["average_gain_high"] < 0:
+        parts.append("The average got worse.")
+    if after["groups"] == "inferred":
+        parts.append("The groups are inferred from the findings, not true labels.")
+    if not after["contexts"]:
+        parts.append("No context was found, so only the classes were balanced.")
+    if after["refitted"] == "clip":
+        parts.append("The new classifier is a linear head on CLIP.")
+    return " ".join(parts)
 
 
 def summary(

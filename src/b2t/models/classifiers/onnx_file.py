@@ -8,7 +8,8 @@ import torch
 from torch import nn
 
 from b2t.errors import B2TError
-from b2t.models.networks import Network, Preprocess, transformers_preprocess
+from b2t.models.blueprints import Blueprint
+from b2t.models.networks import Network, transformers_preprocessing
 
 
 class Session(nn.Module):
@@ -42,15 +43,17 @@ class Session(nn.Module):
         return torch.cat(outputs)
 
 
-def from_onnx(session: Session, graph: Path, preprocess: Preprocess | None) -> Network:
+def from_onnx(session: Session, graph: Path, preprocessing: Blueprint | None) -> Network:
     """Classes and preprocessing come from Optimum's files beside the graph, where they exist."""
-    if preprocess is None:
+    if preprocessing is None:
         if not graph.with_name("preprocessor_config.json").exists():
             raise B2TError(
                 f"{graph} does not say how its images are prepared. Give --preprocess imagenet, "
                 "or a file with input_size, crop_pct, mean and std."
             )
-        preprocess = transformers_preprocess(graph.parent)
+        preprocessing = transformers_preprocessing(graph.parent)
     config = graph.with_name("config.json")
     names = json.loads(config.read_bytes()).get("id2label", {}) if config.exists() else {}
-    return Network(session, preprocess, [names[key] for key in sorted(names, key=int)] or None)
+    return Network(
+        session, preprocessing, None, [names[key] for key in sorted(names, key=int)] or None
+    )

@@ -43,18 +43,23 @@ class StoredClassifier:
             identity = self.pinned.identity
         sides = [_content(side) for side in side_files(classifier)]
         self.recipe: dict[str, Any] = {**identity, "with": sides}
-        self.network = cache(self._load)
+        self.network = cache(self.load)
 
-    def _load(self) -> "Network":
+    def load(self) -> "Network":
         from b2t.models.classifiers.load import load_classifier
 
         return load_classifier(self.classifier, self.pinned)
 
     def classes(self) -> list[str]:
-        stored = self.models.fetch(
-            "classes", self.recipe, ["classes"], [None], lambda *_: [[self.network().classes]]
+        return self.models.recall("classes", self.recipe, lambda: self.network().classes)
+
+    def is_zero_shot(self) -> bool:
+        pinned = self.pinned
+        return (
+            pinned is not None
+            and not Path(pinned.name).is_file()
+            and pinned.library() == "open_clip"
         )
-        return stored[0].to_list()
 
     def logits(self, images: pl.DataFrame) -> FloatArray:
         def compute(files: Files, engine: "Engine") -> Iterator[FloatArray]:
@@ -72,7 +77,7 @@ def predict(
     if is_function(model):
         return _predict_by_function(classifier, images, list(names), models)
     stored = StoredClassifier(classifier, models)
-    if stored.pinned and not Path(model).is_file() and stored.pinned.library() == "open_clip":
+    if stored.is_zero_shot():
         outputs = list(names)
         texts = ensemble(list(names.values()), clip_templates(), models.embedder(model))
         scores: FloatArray = matrix(models.embeddings(images, model)["embedding"]) @ unit(texts).T

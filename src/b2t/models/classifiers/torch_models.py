@@ -1,38 +1,40 @@
 """Classifiers from timm, torchvision and transformers, each with its own preprocessing."""
 
+import json
 from pathlib import Path
+from typing import Any
 
 from torch import nn
 
 from b2t.config import Classifier
 from b2t.data.imagenet import imagenet_names
 from b2t.errors import B2TError
+from b2t.models.blueprints import Blueprint, Output, build_classifier, timm_preprocessing
 from b2t.models.hub import Pinned
 from b2t.models.loading import from_pretrained
-from b2t.models.networks import (
-    Network,
-    Output,
-    timm_module,
-    timm_preprocess,
-    transformers_preprocess,
-)
+from b2t.models.networks import Network, timm_network, transformers_preprocessing
 
 
 def from_repository(pinned: Pinned) -> Network:
     """A timm or transformers model, from the hub or a folder."""
     if pinned.library() == "timm":
-        module = timm_module(pinned)
-        config = module.pretrained_cfg
-        names = config.get("label_names") or (
-            list(imagenet_names()) if module.num_classes == 1000 else None
-        )
-        return Network(module, timm_preprocess(config), names)
+        network = timm_network(pinned)
+        module: Any = network.module
+        imagenet = list(imagenet_names()) if module.num_classes == 1000 else None
+        network.classes = module.pretrained_cfg.get("label_names") or imagenet
+        return network
     from transformers import AutoModelForImageClassification
 
     folder = pinned.weights_folder()
     model = from_pretrained(AutoModelForImageClassification, folder, dtype="float32")
+    config = json.loads(model.config.to_json_string()) | {"id2label": None, "label2id": None}
     names = [name for _, name in sorted(model.config.id2label.items())]
-    return Network(Output(model, "logits"), transformers_preprocess(folder), names)
+    return Network(
+        Output(model, "logits"),
+        transformers_preprocessing(folder),
+        {"library": "transformers", "config": config},
+        names,
+    )
 
 
 def from_architecture(classifier: Classifier, classes: list[str] | None) -> Network:
@@ -48,23 +50,37 @@ def from_architecture(classifier: Classifier, classes: list[str] | None) -> Netw
             f"{classifier.weights} does not say what its outputs are. Name them with --classes."
         )
     classes = classes or list(imagenet_names())
+    module: Any
     if library == "timm":
-        import timm
-
-        module = timm.create_model(name, num_classes=len(classes))
-        preprocess = timm_preprocess(module.pretrained_cfg)
+        architecture = {"library": library, "config": {"model_name": name}}
+        module = build_classifier(architecture, len(classes))
+        preprocessing = timm_preprocessing(module.pretrained_cfg)
     else:
         from torchvision import models
 
         name, _, variant = name.partition(".")
+        architecture = {"library": library, "config": {"name": name}}
         published = models.get_model_weights(name)[variant or "DEFAULT"]
         module = models.get_model(
             name, weights=None if classifier.weights else published, num_classes=len(classes)
         )
-        preprocess = published.transforms()
+        preprocessing = _torchvision_preprocessing(published.transforms())
     if classifier.weights:
         _load_weights(module, classifier.weights)
-    return Network(module, preprocess, classes)
+    return Network(module, preprocessing, architecture, classes)
+
+
+def _torchvision_preprocessing(preset: Any) -> Blueprint:
+    crop, resize = preset.crop_size[0], preset.resize_size[0]
+    return timm_preprocessing(
+        {
+            "input_size": [3, crop, crop],
+            "crop_pct": crop / (resize + 0.001),  # timm rounds crop / crop_pct down.
+            "interpolation": preset.interpolation.value,
+            "mean": preset.mean,
+            "std": preset.std,
+        }
+    )
 
 
 def _load_weights(module: nn.Module, weights: Path) -> None:

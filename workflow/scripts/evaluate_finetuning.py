@@ -1,0 +1,5 @@
+from b2t.experiments.finetuning import finetuning_table
+from b2t.job import Job
+
+with Job(globals()["snakemake"]) as job:
+    job.write("table", finetuning_table(job.read_all("runs"), job.read("images"), job.params.seed))

@@ -1,0 +1,16 @@
+from b2t.config import Published
+from b2t.experiments.table6 import group_inference
+from b2t.job import Job
+
+with Job(globals()["snakemake"]) as job:
+    images, params = job.read("images"), job.params
+    table = group_inference(
+        job.setting(images),
+        images.filter(split="train"),
+        job.read("groups"),
+        job.read("features"),
+        Published(**params.paper),
+        params.training["inverse_penalty"],
+        params.seed,
+    )
+    job.write("table6", table)

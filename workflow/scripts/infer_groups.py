@@ -1,0 +1,11 @@
+import polars as pl
+
+from b2t.job import Job
+from b2t.methods.splits import split
+
+with Job(globals()["snakemake"]) as job:
+    images = job.read("images").drop("group")
+    setting, train = job.setting(images), split(images, "train", "infer groups")
+    detector = setting.detector(train)
+    splits = (train, images.filter(split="validation"))
+    job.write("groups", pl.concat(setting.groups(rows, detector) for rows in splits if rows.height))
