@@ -9,8 +9,8 @@ demo: $(INSTALLED)
 	@echo
 	@cat results/demo/summary.txt
 	@echo
-	@echo "A last layer on CLIP, with and without the groups that b2t inferred:"
-	@cut -d, -f1-3 results/demo/table7.csv
+	@echo "Zero-shot CLIP on the test split (results/demo/table1.csv):"
+	@cut -d, -f1-3 results/demo/table1.csv | head -5
 	@echo
 	@echo "Report: results/demo/report.html"
 

@@ -4,7 +4,6 @@
 # What a bare `snakemake --cores all` builds.
 targets:
   - results/demo/table1.csv
-  - results/demo/table7.csv
   - results/demo/report.html
 
 seed: 0
@@ -98,7 +97,7 @@ datasets:
       root: resources/demo
       table: resources/demo/images.csv
     draw: true
-    report_tables: [table1, table7]
+    report_tables: [debiased, table1]
     group_names: ["{} on a beach background", "{} on a forest background"]
 
   celeba:

@@ -29,9 +29,9 @@ def test_table_1_has_its_rows_and_a_parquet_twin(demo):
     assert (table["worst_group_low"] <= table["worst_group"]).all()
 
 
-def test_the_robust_head_beats_ordinary_training(demo):
-    worst = dict(pl.read_csv(demo / "table7.csv").select("method", "worst_group").iter_rows())
-    assert worst["b2t_head"] >= max(worst["erm"], 80)
+def test_debiasing_repairs_the_classifier(demo):
+    before, after = pl.read_csv(demo / "erm/debiased.csv")["worst_group"]
+    assert before < 60 < 80 < after
 
 
 def test_files_say_where_they_come_from(demo):

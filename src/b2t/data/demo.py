@@ -9,7 +9,7 @@ from PIL import Image, ImageDraw
 SIZE = 448  # Drawn large and shrunk, which smooths the edges.
 USUAL_SCENE = {"circle": "beach", "square": "forest"}
 # Images per class in its usual scene and in the other one.
-COUNTS = {"train": (76, 4), "validation": (24, 24), "test": (24, 24)}
+COUNTS = {"train": (78, 2), "validation": (24, 24), "test": (24, 24)}
 
 
 def draw_demo(root: Path) -> None:

@@ -4,12 +4,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import product
 
 import numpy as np
+from scipy.special import softmax
 
 from b2t.arrays import BoolArray, FloatArray, IntArray
-from b2t.methods.effects import balancing_weights, fit_effects, group_ids, whiten
+from b2t.methods.effects import SMALLEST_GROUP, balancing_weights, fit_effects, group_ids, whiten
 from b2t.methods.heads import Head, fit_head
 
 FOLDS = 5
+MINIMAX_ROUNDS, MINIMAX_STEP = 10, 2
 INVERSE_PENALTIES = (1e-4, 1e-3, 1e-2, 1e-1)
 JTT_UPWEIGHTS = (5, 20, 50, 100)
 
@@ -24,7 +26,8 @@ def robust_heads(
     """One head per shrinkage, in two linear stages.
 
     The first is a discriminant for each class and each context, with all groups weighted
-    equally. The second learns how much of each context to take back out of each class. It sees
+    equally. The second learns how much of each context to take back out, for the worst group.
+    It sees
     out-of-fold scores, since the first stage fits its few minority images too well.
     """
     classes, groups = int(labels.max()) + 1, group_ids(labels, contexts)
@@ -50,14 +53,28 @@ def robust_heads(
     for number in range(FOLDS):
         rows = fold == number
         held_out[:, rows] = [first.logits(features[rows]) for first in discriminants(~rows)]
-    stages = zip(
-        discriminants(fold >= 0),
-        (fit_head(scores, labels, 1, weights) for scores in held_out),
-        strict=True,
-    )
-    return [
-        Head(second.weight @ first.weight, second.logits(first.bias)) for first, second in stages
-    ]
+    heads = []
+    for first, scores in zip(discriminants(fold >= 0), held_out, strict=True):
+        scale = scores.std(axis=0) + 1e-9
+        second = _minimax_head(scores / scale, labels, groups, weights)
+        heads.append(Head(second.weight / scale @ first.weight, second.logits(first.bias / scale)))
+    return heads
+
+
+def _minimax_head(
+    scores: FloatArray, labels: IntArray, groups: IntArray, weights: FloatArray
+) -> Head:
+    """Group DRO for a convex model: refit, moving weight to the groups with the higher loss."""
+    for _ in range(MINIMAX_ROUNDS):
+        head = fit_head(scores, labels, 1, weights)
+        missed = 1 - softmax(head.logits(scores), axis=1)[np.arange(len(labels)), labels]
+        # A small group's loss is mostly noise, so it is shrunk towards the mean.
+        loss = (
+            np.bincount(groups, missed) + SMALLEST_GROUP * np.average(missed, weights=weights)
+        ) / (np.bincount(groups) + SMALLEST_GROUP)
+        weights = weights * np.exp(MINIMAX_STEP * loss)[groups]
+        weights /= weights.mean()
+    return head
 
 
 def class_balanced_heads(features: FloatArray, labels: IntArray) -> Iterator[Head]:

@@ -138,7 +138,7 @@ def debiasing_verdict(table: pl.DataFrame) -> str:
     if not after["contexts"]:
         parts.append("No context was found, so only the classes were balanced.")
     if after["refitted"] == "clip":
-        parts.append("The new classifier is a linear head on CLIP.")
+        parts.append("The new classifier is a linear head on CLIP, not your network.")
     return " ".join(parts)
 
 
