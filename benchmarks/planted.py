@@ -2,7 +2,7 @@
 
     python benchmarks/planted.py WATERBIRDS PACS CELEBA [--held-out]
 
-Develop without --held-out. Looking at the other half and then changing the method spends it.
+Develop without --held-out. Looking at the held-out cases and then changing the method spends them.
 """
 
 import argparse
@@ -11,7 +11,7 @@ import tempfile
 from pathlib import Path
 
 import polars as pl
-from planted_cases import CASES, Case, Data
+from planted_cases import DEVELOPMENT, HELD_OUT, Case, Data
 
 from b2t.api import audit
 
@@ -58,7 +58,7 @@ def main() -> None:
             Path(scratch),
         )
         results = pl.DataFrame(
-            [run(case, data) for case in CASES if case.held_out == arguments.held_out]
+            [run(case, data) for case in (HELD_OUT if arguments.held_out else DEVELOPMENT)]
         )
     print(results.write_csv(separator="|"))
     print(

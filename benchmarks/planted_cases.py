@@ -30,7 +30,6 @@ class Data:
 class Case:
     name: str
     kind: str
-    held_out: bool
     named_by: str  # A regular expression, searched for in a finding's headline keyword.
     build: Callable[[Data], pl.DataFrame]  # `image`, `path`, `label`, `trait`
     one_class: bool = False  # The classifier fails on the trait in its first class only.
@@ -134,81 +133,103 @@ def _noisy(image: Image.Image) -> Image.Image:
     return Image.fromarray(pixels.clip(0, 255).astype(np.uint8))
 
 
-def _object(name: str, held_out: bool, named_by: str) -> Case:
-    return Case(name, "object", held_out, named_by, partial(edited, name, partial(_inset, name)))
+def _object(name: str, named_by: str) -> Case:
+    return Case(name, "object", named_by, partial(edited, name, partial(_inset, name)))
 
 
-def _condition(
-    name: str, held_out: bool, named_by: str, edit: Callable[[Image.Image], Image.Image]
-) -> Case:
-    return Case(
-        name, "condition", held_out, named_by, partial(edited, name, lambda image, *_: edit(image))
-    )
+def _condition(name: str, named_by: str, edit: Callable[[Image.Image], Image.Image]) -> Case:
+    return Case(name, "condition", named_by, partial(edited, name, lambda image, *_: edit(image)))
 
 
-CASES = [
-    _object("dog", False, "dog|pupp"),
-    _object("elephant", False, "elephant"),
-    _object("guitar", True, "guitar|instrument"),
-    _object("giraffe", True, "giraffe"),
-    Case("bamboo", "background", False, "bamboo", partial(background, "bamboo"), one_class=True),
+DEVELOPMENT = [
+    _object("dog", "dog|pupp"),
+    _object("elephant", "elephant"),
+    _object("guitar", "guitar|instrument"),
+    _object("giraffe", "giraffe"),
+    Case("bamboo", "background", "bamboo", partial(background, "bamboo"), one_class=True),
     Case(
         "ocean",
         "background",
-        False,
         r"ocean|\bsea\b|beach|wave",
         partial(background, "ocean"),
         one_class=True,
     ),
-    Case(
-        "lake", "background", True, "lake|pond|river", partial(background, "lake"), one_class=True
-    ),
+    Case("lake", "background", "lake|pond|river", partial(background, "lake"), one_class=True),
     Case(
         "forest",
         "background",
-        True,
         "^forest|woods|tree",
         partial(background, "broadleaf"),
         one_class=True,
     ),
-    Case("sketch", "style", False, "sketch|drawing", partial(style, "sketch")),
-    Case(
-        "cartoon", "style", True, "cartoon|clip art|illustration|comic", partial(style, "cartoon")
-    ),
-    Case("painting", "style", True, "painting|watercolor", partial(style, "art_painting")),
+    Case("sketch", "style", "sketch|drawing", partial(style, "sketch")),
+    Case("cartoon", "style", "cartoon|clip art|illustration|comic", partial(style, "cartoon")),
+    Case("painting", "style", "painting|watercolor", partial(style, "art_painting")),
     _condition(
-        "blur", False, "blur|out of focus", lambda image: image.filter(ImageFilter.GaussianBlur(5))
+        "blur", "blur|out of focus", lambda image: image.filter(ImageFilter.GaussianBlur(5))
     ),
     _condition(
         "dark",
-        False,
         "dark image|^dark$|night",
         lambda image: ImageEnhance.Brightness(image).enhance(0.2),
     ),
-    _condition("watermark", False, "watermark|text|sample", _watermarked),
+    _condition("watermark", "watermark|text|sample", _watermarked),
     _condition(
         "overexposed",
-        False,
         "overexposed|bright",
         lambda image: ImageEnhance.Brightness(image).enhance(3),
     ),
-    _condition("upside down", False, "upside", lambda image: image.rotate(180)),
-    _condition("noise", True, "nois|grain", _noisy),
-    _condition("grey", True, "black and white|gr[ae]yscale", ImageOps.grayscale),
+    _condition("upside down", "upside", lambda image: image.rotate(180)),
+    _condition("noise", "nois|grain", _noisy),
+    _condition("grey", "black and white|gr[ae]yscale", ImageOps.grayscale),
     _condition(
         "pixelated",
-        True,
         "pixel|low resolution",
         lambda image: image.reduce(8).resize(image.size, Image.Resampling.NEAREST),
     ),
     _condition(
         "red tint",
-        True,
         r"\bred\b(?! hair| carpet)",
         lambda image: Image.blend(image, Image.new("RGB", image.size, "red"), 0.4),
     ),
-    Case("glasses", "face", False, "glasses", partial(face, "Eyeglasses", "eyeglasses")),
-    Case("smile", "face", False, "smil", partial(face, "Smiling", "smiling")),
-    Case("hat", "face", True, r"\bhat\b|\bcap\b", partial(face, "Wearing_Hat", "wearing hat")),
-    Case("beard", "face", True, "beard|mustache", partial(face, "No_Beard", "not no beard")),
+    Case("glasses", "face", "glasses", partial(face, "Eyeglasses", "eyeglasses")),
+    Case("smile", "face", "smil", partial(face, "Smiling", "smiling")),
+    Case("hat", "face", r"\bhat\b|\bcap\b", partial(face, "Wearing_Hat", "wearing hat")),
+    Case("beard", "face", "beard|mustache", partial(face, "No_Beard", "not no beard")),
+]
+
+HELD_OUT = [
+    _object("horse", "horse"),
+    _object("house", "house|building"),
+    Case(
+        "water",
+        "background",
+        r"water\b|ocean|\bsea\b|beach|lake",
+        partial(background, "ocean|lake"),
+        one_class=True,
+    ),
+    Case(
+        "outlines",
+        "style",
+        "sketch|drawing",
+        partial(
+            edited, "outlines", lambda image, *_: image.convert("L").filter(ImageFilter.CONTOUR)
+        ),
+    ),
+    _condition(
+        "fog",
+        r"fog|mist|haz|faded|washed out|low contrast",
+        lambda image: Image.blend(image, Image.new("RGB", image.size, "gainsboro"), 0.65),
+    ),
+    _condition(
+        "sepia",
+        "sepia|vintage",
+        lambda image: ImageOps.colorize(image.convert("L"), "#2b1700", "#ffe9c4"),
+    ),
+    _condition("sideways", "sideways|tilted", lambda image: image.rotate(90, expand=True)),
+    _condition("negative", "negative|invert", ImageOps.invert),
+    Case("male", "face", r"\bman\b|\bmale|\bboy", partial(face, "Male", "male")),
+    Case("bangs", "face", "bangs|fringe", partial(face, "Bangs", "bangs")),
+    Case("necktie", "face", r"tie\b|suit", partial(face, "Wearing_Necktie", "wearing necktie")),
+    Case("black hair", "face", "(dark|black) hair", partial(face, "Black_Hair", "black hair")),
 ]

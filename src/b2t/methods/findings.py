@@ -13,7 +13,7 @@ from b2t.methods.lexicon import Lexicon, shows
 from b2t.methods.mentions import mention_share
 from b2t.methods.significance import Strata, p_values
 
-# These were set on the development half of benchmarks/planted.py.
+# These were set on the development cases of benchmarks/planted.py.
 SAME_IMAGES = 0.4  # Correlation from which two keywords mark the same images.
 BACKED = 0.33  # Share of its gallery's captions from which a word joins a finding's names.
 SYNONYM = 0.5  # Kinship from which they also mean much the same.
@@ -23,6 +23,7 @@ VISIBLE = (
 CAPTION_WORTH = 4
 FULLY_PROMINENT = 2.5  # Past this, a word is no more visible, only more generic.
 STILL_HOLDS = 1e-4  # The p-value that a further finding needs on the images left over.
+MATTERS_WITHIN = 0.01  # The p-value at which one word takes the headline from another.
 GALLERY = 12
 
 FINDINGS = pl.Schema(
@@ -189,11 +190,24 @@ def _draft(scope: Scope, explained: BoolArray, lexicon: Lexicon) -> Draft | None
     for headline in sorted(fit, key=lambda word: (not scope.visible[word], -fit[word])):
         # A bias without a visible name is worth reporting only if nothing else explains the errors.
         if untried[headline] and (scope.visible[headline] or first):
-            draft = _around(scope, headline, left, lexicon)
+            draft = _around(scope, _real_cause(scope, headline, fit, left), left, lexicon)
             if draft.gain > 0 and _spans_classes(draft):
                 return draft
             untried &= ~draft.members
     return None
+
+
+def _real_cause(scope: Scope, word: int, fit: Mapping[int, float], left: BoolArray) -> int:
+    """Swap "man" for "beard" if beards matter among men, and being a man does not without one."""
+    shown = shows(scope.prominence)
+    within = scope.p_values(scope.prominence, left & shown[:, word])
+    for other in sorted(fit, key=lambda other: within[other]):
+        if within[other] >= min(MATTERS_WITHIN, within[word]):
+            break
+        without = scope.p_values(scope.prominence[:, [word]], left & ~shown[:, other])[0]
+        if without > MATTERS_WITHIN and scope.is_backed(other):
+            return other
+    return word
 
 
 def _around(scope: Scope, headline: int, left: BoolArray, lexicon: Lexicon) -> Draft:
