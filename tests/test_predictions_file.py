@@ -21,6 +21,7 @@ def read(tmp_path, content):
         CLEAN.replace(",", ";").replace("\n", "\r\n"),
         CLEAN.replace(",", "\t").encode("utf-16"),
         CLEAN.encode("utf-8-sig"),
+        "My results,,\n,,\n" + CLEAN + "  \n",
         "My results\n\n" + CLEAN + ",,\n",
         ", File Name ,Y,Pred\n1,./b.png,NA,NA\n0,a.png,café,NA\n",
         CLEAN + "a.png,café,NA\n",

@@ -1,8 +1,11 @@
 import polars as pl
 import pytest
+from helpers import REPOSITORY
 
 from b2t import artifacts
+from b2t.config import Captioning
 from b2t.errors import B2TError
+from b2t.models.cached import Models
 from b2t.store import Shelf
 
 
@@ -69,6 +72,30 @@ def test_a_newer_format_is_refused_by_name(tmp_path):
     )
     with pytest.raises(B2TError, match=r"future\.parquet has format version 99"):
         artifacts.read(path)
+
+
+def test_a_store_of_format_1_still_serves(settings):
+    """tests/stored/ is as b2t 0.1.0 wrote it. Never regenerate it: users have such stores."""
+    models = Models(
+        settings.runtime.model_copy(update={"store": REPOSITORY / "tests/stored/format_1"}), 1
+    )
+    captioning = Captioning(
+        model="HuggingFaceTB/SmolVLM-256M-Instruct",
+        instruction="Describe this image in one short sentence.",
+        opening="A photo of",
+        max_tokens=24,
+        correct_per_class=0,
+    )
+    image = pl.DataFrame(
+        {
+            "path": ["never opened"],
+            "sha256": ["9396d9019a31b5cd5913324cd6427dce3a456b19c64ad7832745a979bfac2454"],
+        }
+    )
+    assert models.captions(image, captioning).to_list() == ["a beach with sand and a yellow sun."]
+    assert models.embeddings(image.with_columns(image="path"), "timm/resnet50_clip.openai")[
+        "embedding"
+    ].dtype == pl.Array(pl.Float16, 1024)
 
 
 def test_csv_text_is_no_formula(tmp_path):

@@ -3,7 +3,7 @@
 # Rules that run a network ask for one GPU and their own memory.
 executor: slurm
 jobs: 32
-cores: 8 # Per job: a GPU needs these only to decode images.
+max-threads: 8 # Per job: a GPU needs these only to decode images.
 retries: 2 # A retry resumes from the store.
 rerun-incomplete: true
 latency-wait: 60

@@ -99,6 +99,7 @@ def main() -> None:
     if sys.argv[1:2] == ["run"]:
         launch.run(sys.argv[2:])
     arguments = _parser().parse_args()
+    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
         # Imported late, so that --help and `b2t run` start at once.
         from b2t.cli.audit import audit

@@ -68,10 +68,20 @@ def _delimited(path: Path) -> pl.DataFrame:
     text = charset_normalizer.from_path(path).best()
     if text is None or not str(text).strip():
         raise B2TError(f"{path} holds no text table. Save it as CSV, TSV or Parquet.")
+    lines = "".join(line for line in io.StringIO(str(text), newline=None) if line.strip())
     with duckdb.connect() as database:
-        return database.read_csv(
-            io.StringIO(str(text), newline=None), header=True, all_varchar=True, sample_size=-1
+        cells = database.read_csv(
+            io.StringIO(lines), header=False, all_varchar=True, sample_size=-1
         ).pl()
+    # A title above the header fills one cell.
+    filled = cells.select(pl.sum_horizontal(pl.all().is_not_null())).to_series()
+    top = (filled > 1).arg_max() or 0
+    columns = {
+        name: cells[top + 1 :, number]
+        for number, name in reversed(list(enumerate(cells.row(top))))
+        if name
+    }
+    return pl.DataFrame(dict(reversed(columns.items())))
 
 
 def origin(source: Path | pl.DataFrame) -> str:
