@@ -34,7 +34,7 @@ training:
   # Table 7. The first gets every row, each other one a row b2t_head_<backbone>. Besides the
   # encoders, `audited` is the data set's classifier up to its last layer.
   backbones: [clip_rn50]
-  shrinkages: [1, 3, 10] # Of the robust head's covariance. `b2t debias` uses the first.
+  shrinkages: [3, 1, 10] # Of the robust head's covariance. `b2t debias` uses the first.
   seeds: 3
 
 captioning:

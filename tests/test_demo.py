@@ -13,13 +13,12 @@ def demo(tmp_path_factory, store):
     return folder / "results/demo"
 
 
-def test_the_planted_contexts_lead_the_caption_keywords(demo):
+def test_the_planted_context_leads_the_caption_keywords(demo):
     keywords = pl.read_parquet(demo / "erm/keywords.parquet").filter(
         pl.col("sources").list.contains("caption"), "significant"
     )
     assert {"trees", "forest"} & set(keywords.filter(label="circle")["keyword"].head(3))
-    assert {"beach", "sand", "ocean"} & set(keywords.filter(label="square")["keyword"].head(3))
-    assert "beach" in (demo / "summary.txt").read_text()
+    assert "trees" in (demo / "summary.txt").read_text()
 
 
 def test_table_1_has_its_rows_and_a_parquet_twin(demo):

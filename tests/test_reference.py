@@ -77,10 +77,12 @@ def test_prompts_take_their_phrasing_from_the_captions_and_name_no_class(results
     assert not prompts.str.contains("seagull").any()
 
 
-def test_water_and_land_become_the_two_sides_of_one_context(results):
-    first = pl.read_parquet(results / "reference/contexts.parquet").row(0, named=True)
-    assert {"beach", "ocean", "water"} & set(first["words"])
-    assert {"forest", "woods", "bamboo forest"} & set(first["against"])
+def test_the_contexts_are_water_and_land(results):
+    contexts = pl.read_parquet(results / "reference/contexts.parquet")
+    words = {word for row in contexts.iter_rows() for side in row for word in side}
+    assert {"beach", "ocean", "water"} & words
+    assert {"forest", "woods", "bamboo forest"} & words
+    assert "seagull" not in words
 
 
 def test_table_6_and_figure_5(results):

@@ -22,8 +22,12 @@ def content_words(keyword: str) -> list[str]:
     return [word for word in words(keyword) if word not in FILLER] or words(keyword)
 
 
+def stems(keyword: str) -> set[str]:
+    return {word.removesuffix("s") for word in content_words(keyword)}
+
+
 def mention_share(keyword: str, captions: Sequence[str]) -> float:
-    needed = {word.removesuffix("s") for word in content_words(keyword)}
+    needed = stems(keyword)
     said = ({word.removesuffix("s") for word in words(caption)} for caption in captions)
     return sum(needed <= caption for caption in said) / max(len(captions), 1)
 

@@ -6,7 +6,7 @@ from typing import Any
 import polars as pl
 
 from b2t.methods.kinds import CONFUSION
-from b2t.methods.mentions import content_words
+from b2t.methods.mentions import stems
 from b2t.methods.scores import NO_CORRECT, POWER, TESTED, TOO_FEW_ERRORS, TRAIT_SHARE
 
 
@@ -23,7 +23,7 @@ def _either(keywords: list[str]) -> str:
     """Up to three keywords that say different things: “beach”, “boat” or “water”."""
     distinct: list[str] = []
     for keyword in keywords:
-        if all(set(content_words(keyword)).isdisjoint(content_words(other)) for other in distinct):
+        if all(stems(keyword).isdisjoint(stems(other)) for other in distinct):
             distinct.append(keyword)
     *rest, last = (f"“{keyword}”" for keyword in distinct[:3])
     return f"{', '.join(rest)} or {last}" if rest else last
