@@ -2,7 +2,7 @@
 
     python benchmarks/planted.py WATERBIRDS PACS CELEBA [--held-out]
 
-Develop without --held-out. Looking at the held-out cases and then changing the method spends them.
+The method has seen both lists (docs/results.md), so a new unbiased figure needs new HELD_OUT cases.
 """
 
 import argparse

@@ -17,10 +17,9 @@ from b2t.methods.significance import Strata, p_values
 SAME_IMAGES = 0.4  # Correlation from which two keywords mark the same images.
 BACKED = 0.33  # Share of its gallery's captions from which a word joins a finding's names.
 SYNONYM = 0.5  # Kinship from which they also mean much the same.
-VISIBLE = (
-    1.5  # Prominence on the gallery's errors, with CAPTION_WORTH for each caption that agrees.
-)
-CAPTION_WORTH = 4
+PROMINENT = 2  # What a word needs on its gallery to count as visible without captions,
+STANDS_OUT = 1  # and by how much it must exceed the correct images there.
+CAPTION_WORTH = 4  # In prominence, if all the gallery's captions say the word.
 FULLY_PROMINENT = 2.5  # Past this, a word is no more visible, only more generic.
 STILL_HOLDS = 1e-4  # The p-value that a further finding needs on the images left over.
 MATTERS_WITHIN = 0.01  # The p-value at which one word takes the headline from another.
@@ -106,8 +105,11 @@ class Scope:
         """The word fits its gallery and stands out on it, or the gallery's captions say it."""
         if not len(images := self.gallery(word)):
             return False
-        seen = min(float(self.prominence[images, word].mean()), self.lift(word, images))
-        return seen + CAPTION_WORTH * self.mentioned(word, images) >= VISIBLE
+        margin = min(
+            float(self.prominence[images, word].mean()) - PROMINENT,
+            self.lift(word, images) - STANDS_OUT,
+        )
+        return margin + CAPTION_WORTH * self.mentioned(word, images) >= 0
 
     def is_backed(self, word: int) -> bool:
         """Captions say the word, and not just because it is what the class is called."""
