@@ -33,7 +33,7 @@ def cross_validated(train: pl.DataFrame) -> pl.DataFrame:
         predicted[held] = fit_head(
             features[fit], truth[fit], settings.training.inverse_penalty
         ).predict(features[held])
-    return train.select("label", image="path", prediction=pl.Series(labels).gather(predicted))
+    return train.select("image", "label", prediction=pl.Series(labels).gather(predicted))
 
 
 def compare(findings: pl.DataFrame, evidence: pl.DataFrame, images: pl.DataFrame) -> None:
@@ -42,7 +42,10 @@ def compare(findings: pl.DataFrame, evidence: pl.DataFrame, images: pl.DataFrame
         shown = scope.join(evidence.filter(pl.col("finding") == finding["finding"]), on="image")[
             "group"
         ]
-        group = shown.mode().min()
+        group = max(
+            shown.unique().sort(),
+            key=lambda name: (shown == name).sum() / (scope["group"] == name).sum(),
+        )
         hits, total = (shown == group).sum(), (scope["group"] == group).sum()
         print(
             f"{finding['finding']}. {finding['label']}: {', '.join(finding['keywords'])} "
@@ -62,8 +65,11 @@ def main() -> None:
         images = pl.read_parquet(results / "images.parquet")
         if arguments.skewed:
             train = images.filter(pl.col("split") == "train")
-            found = audit(cross_validated(train), config={"captioning": {"correct_per_class": 0}})
-            compare(found.findings, found.evidence, train.with_columns(image="path"))
+            root = train["path"][0].removesuffix(train["image"][0])
+            found = audit(
+                cross_validated(train), root, config={"captioning": {"correct_per_class": 0}}
+            )
+            compare(found.findings, found.evidence, train)
         else:
             findings, evidence, audited = (
                 pl.read_parquet(results / "erm" / f"{name}.parquet")

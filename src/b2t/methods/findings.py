@@ -137,7 +137,10 @@ def _around(scope: Scope, headline: int, left: BoolArray, lexicon: Lexicon) -> D
         word for word in np.argsort(-correlation).tolist() if members[word] and word != headline
     ]
     names = [headline, *(word for word in others if kin[word] or scope.is_backed(word))]
-    strength = scope.prominence[:, names].mean(axis=1)
+    # One word is a noisy measure; those that go with it steady it where the trait is rare.
+    strength = (
+        scope.prominence[:, names].mean(axis=1) + scope.prominence[:, members].mean(axis=1)
+    ) / 2
     shown = shows(strength)
     reach = (
         shown
