@@ -2,7 +2,6 @@
 # b2t itself is not listed: jobs import it from the environment that runs Snakemake.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python=3.11
   - pip

@@ -1,6 +1,5 @@
 """b2t installed away from its checkout."""
 
-import os
 import shutil
 import sys
 import sysconfig
@@ -36,8 +35,7 @@ def test_the_installed_package_does_the_main_job(real_data, store, tmp_path, ori
 
 @pytest.mark.skipif(not shutil.which("conda"), reason="conda is not on PATH")
 def test_a_rule_imports_b2t_in_the_conda_environment(tmp_path):
-    prefix = os.environ.get("B2T_TEST_CONDA_PREFIX", tmp_path / "conda")
     target = "results/demo/erm/predictions.parquet"
-    output = command(B2T, "run", target, "--sdm", "conda", "--conda-prefix", prefix, cwd=tmp_path)
+    output = command(B2T, "run", target, "--sdm", "conda", cwd=tmp_path)
     assert "Activating conda environment" in output
     assert pl.read_parquet(tmp_path / target).height == 96
