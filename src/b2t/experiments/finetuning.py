@@ -32,11 +32,7 @@ def finetune(
 
     def split(rows: pl.DataFrame) -> Split:
         classes = indices(rows["label"], labels)
-        groups = (
-            group_ids(classes, presence(rows))
-            if robust
-            else group_ids(classes, presence(rows)[:, :0])
-        )
+        groups = group_ids(classes, presence(rows) if robust else presence(rows)[:, :0])
         return Split(rows.select("path", "sha256").rows(), classes, groups)
 
     splits, pinned = [split(train), split(validation)], models.pin(backbone)

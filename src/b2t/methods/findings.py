@@ -46,9 +46,7 @@ class Draft:
     visible: bool
     strength: FloatArray
     shown: BoolArray
-    reach: (
-        BoolArray  # Images that show any of its visible words: later findings must do without them.
-    )
+    reach: BoolArray  # Images that show it by any of its measures; later findings do without them.
     gain: float  # Excess errors that no earlier finding accounts for.
 
     def merit(self) -> tuple[bool, float]:
@@ -138,15 +136,10 @@ def _around(scope: Scope, headline: int, left: BoolArray, lexicon: Lexicon) -> D
     ]
     names = [headline, *(word for word in others if kin[word] or scope.is_backed(word))]
     # One word is a noisy measure; those that go with it steady it where the trait is rare.
-    strength = (
-        scope.prominence[:, names].mean(axis=1) + scope.prominence[:, members].mean(axis=1)
-    ) / 2
+    named, folded = scope.prominence[:, names], scope.prominence[:, members].mean(axis=1)
+    strength = (named.mean(axis=1) + folded) / 2
     shown = shows(strength)
-    reach = (
-        shown
-        | shows(scope.prominence[:, members].mean(axis=1))
-        | shows(scope.prominence[:, names]).any(axis=1)
-    )
+    reach = shown | shows(folded) | shows(named).any(axis=1)
     return Draft(
         scope,
         members,
