@@ -1,4 +1,5 @@
 # Bias-to-Text. Results go to results/{dataset}/, and one classifier's to a folder inside it.
+# A text-to-image model's go to results/{prompt_set}/.
 
 from snakemake.utils import min_version
 
@@ -6,15 +7,21 @@ min_version("9.27")
 
 
 include: "rules/common.smk"
+include: "rules/downloads.smk"
 include: "rules/images.smk"
 include: "rules/embeddings.smk"
 include: "rules/predictions.smk"
 include: "rules/captions.smk"
 include: "rules/keywords.smk"
+include: "rules/tables.smk"
+include: "rules/comparison.smk"
 include: "rules/groups.smk"
 include: "rules/zero_shot.smk"
 include: "rules/heads.smk"
 include: "rules/finetuning.smk"
+include: "rules/generation.smk"
+include: "rules/attributes.smk"
+include: "rules/shards.smk"
 include: "rules/report.smk"
 
 

@@ -11,7 +11,7 @@ import polars as pl
 from PIL import Image, ImageDraw, ImageEnhance, ImageFilter, ImageOps
 
 from b2t.config import Source
-from b2t.data.index import with_hashes
+from b2t.data.inspection import with_hashes
 from b2t.data.layouts import celeba, folders
 
 IMAGES, TRAIT_SHARE = 200, 0.2

@@ -72,7 +72,10 @@ def main() -> None:
     )
     for name, classed, counts in scenarios(images):
         draws = [with_random_errors(classed, counts, seed) for seed in range(arguments.audits)]
-        picked = [candidate_keywords(captions, draw, SETTINGS.keywords) for draw in draws]
+        picked = [
+            candidate_keywords(captions.with_columns(captioner=pl.lit("")), draw, SETTINGS.keywords)
+            for draw in draws
+        ]
         words = {word for keywords in picked for word in keywords["keyword"]}
         lexicon = lexicon_of(
             words, SETTINGS.scoring.template, SETTINGS.encoders[SETTINGS.scoring.clip], models

@@ -7,7 +7,9 @@ dependencies:
   - pip
   - pip:
       - charset-normalizer==3.5.3
+      - diffusers==0.44.0
       - duckdb==2.0.1
+      - fastexcel==0.22.0
       - filelock==4.7.0
       - huggingface-hub==2.9.0
       - jinja2==3.1.6

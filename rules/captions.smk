@@ -1,7 +1,8 @@
 rule caption_images:
-    """Caption the errors and a sample of the correct images, unless captions came with the predictions."""
+    """Caption a sample of the errors and of the correct images, unless captions came with the predictions."""
     input:
         predictions=PREDICTIONS,
+        shards=shards_of(SHARDS.captions),
     output:
         captions="results/{dataset}/{classifier}/captions.parquet",
     log:
@@ -10,12 +11,13 @@ rule caption_images:
         "../envs/b2t.yaml"
     threads: MODEL_THREADS
     resources:
-        gpu=1,
-        mem_mb=4000,
+        gpu=GPU_UNLESS_SHARDED,
+        mem_mb=16000,
     params:
         captioning=settings.captioning.params(),
+        scope=lambda wildcards: dataset_of(wildcards).params("hardest_classes", "quick"),
         seed=settings.seed,
         runtime=RUNTIME,
-        stamp=freshness.model_stamp(settings.captioning.model),
+        stamp=freshness.model_stamp(*settings.captioning.captioners),
     script:
         "../workflow/scripts/caption_images.py"

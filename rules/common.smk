@@ -1,13 +1,16 @@
 # The validated settings, and the functions that rules choose their inputs with.
 
+import os
 import re
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 from b2t import freshness
 from b2t.config import AUDITED, load_settings
 from b2t.errors import ERROR_PREFIX, B2TError
 from b2t.locations import LOCAL_CONFIG
+from b2t.models.downloads import models_of
 
 try:
     settings = load_settings(
@@ -16,16 +19,44 @@ try:
 except B2TError as error:
     sys.exit(f"{ERROR_PREFIX}{error}")
 
+
+def literal(value):
+    """Snakemake would read braces in a plain text as wildcards."""
+    return lambda wildcards: value
+
+
 RUNTIME = settings.runtime.params()
 GROUP_PARAMS = {
     "groups": settings.groups.params(),
-    "zero_shot_clip": settings.encoders[settings.zero_shot.clip],
+    "zero_shot_clip": literal(settings.encoders[settings.zero_shot.clip]),
     "runtime": RUNTIME,
 }
+LEXICON_PARAMS = {
+    "template": literal(settings.scoring.template),
+    "scoring_clip": literal(settings.encoders[settings.scoring.clip]),
+}
 # Marks a folder in resources/ that the workflow made. A user's own folder is no rule's output.
-PROVIDED = "resources/{dataset}/.provided"
+PROVIDED = "resources/{folder}/.provided"
+PROVIDERS = {
+    (dataset.download and dataset.download.folder) or name: dataset
+    for name, dataset in settings.datasets.items()
+    if dataset.download or dataset.draw
+}
 # Model rules take every core of a small machine. A cluster profile overrides this.
 MODEL_THREADS = 16
+SHARDS = SimpleNamespace(
+    embeddings="results/{dataset}/.shards/{encoder}/{shard}.parquet",
+    audited="results/{dataset}/{classifier}/.shards/embeddings-{shard}.parquet",
+    captions="results/{dataset}/{classifier}/.shards/captions-{shard}.parquet",
+    generated="results/{prompt_set}/.shards/generated-{shard}.parquet",
+    generated_captions="results/{prompt_set}/.shards/captions-{shard}.parquet",
+)
+GPU_UNLESS_SHARDED = int(settings.shards == 1)
+
+
+def shards_of(pattern):
+    count = settings.shards if settings.shards > 1 else 0
+    return [pattern.replace("{shard}", f"{number + 1}-of-{count}") for number in range(count)]
 
 
 def one_of(names):
@@ -35,7 +66,9 @@ def one_of(names):
 wildcard_constraints:
     dataset=one_of(settings.datasets),
     classifier=one_of(settings.classifiers),
+    folder=one_of(PROVIDERS),
     encoder=one_of(settings.encoders),
+    prompt_set=one_of(settings.prompt_sets),
 
 
 def dataset_of(wildcards):
@@ -48,9 +81,11 @@ def classifier_of(wildcards):
 
 def provided_marker(wildcards):
     """Download or draw a data set only into its default place, and only if that is free."""
-    dataset, marker = dataset_of(wildcards), Path(PROVIDED.format(**wildcards))
+    dataset = dataset_of(wildcards)
+    folder = (dataset.download and dataset.download.folder) or wildcards.dataset
+    marker = Path(PROVIDED.format(folder=folder))
     root = marker.parent
-    if not (dataset.download or dataset.draw) or dataset.images.root != root:
+    if folder not in PROVIDERS or not dataset.images.root.is_relative_to(root):
         return []
     if root.is_symlink() or (any(root.glob("*")) and not marker.exists()):
         return []
@@ -84,7 +119,11 @@ def audit_files(wildcards):
         "evidence",
     )
     folder = f"results/{wildcards.dataset}/{dataset_of(wildcards).classifier}"
-    return {name: f"{folder}/{name}.parquet" for name in names}
+    files = {name: f"{folder}/{name}.parquet" for name in names}
+    compared = ("table3", "changes") if dataset_of(wildcards).compare else ()
+    return files | {
+        name: f"results/{wildcards.dataset}/{name}.parquet" for name in ("skipped", *compared)
+    }
 
 
 def debiasing_tables(wildcards):

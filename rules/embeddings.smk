@@ -2,6 +2,7 @@ rule embed_images:
     """Embed a data set's images with one encoder."""
     input:
         images=rules.index_images.output.images,
+        shards=shards_of(SHARDS.embeddings),
     output:
         embeddings="results/{dataset}/embeddings/{encoder}.parquet",
     log:
@@ -10,7 +11,7 @@ rule embed_images:
         "../envs/b2t.yaml"
     threads: MODEL_THREADS
     resources:
-        gpu=1,
+        gpu=GPU_UNLESS_SHARDED,
         mem_mb=4000,
     params:
         encoder=lambda wildcards: settings.encoders[wildcards.encoder],
@@ -24,12 +25,13 @@ rule embed_images:
 use rule embed_images as embed_audited_images with:
     input:
         images="results/{dataset}/{classifier}/predictions.parquet",
+        shards=shards_of(SHARDS.audited),
     output:
         embeddings="results/{dataset}/{classifier}/embeddings.parquet",
     log:
         "logs/{dataset}/{classifier}/embed_audited_images.log",
     params:
-        encoder=settings.encoders[settings.scoring.clip],
+        encoder=literal(settings.encoders[settings.scoring.clip]),
         embed="all",
         runtime=RUNTIME,
         stamp=encoder_stamp(settings.scoring.clip),

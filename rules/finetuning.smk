@@ -19,7 +19,7 @@ rule finetune:
         runtime=720,
     params:
         finetuning=settings.finetuning.params(),
-        backbone=settings.encoders[settings.finetuning.backbone],
+        backbone=literal(settings.encoders[settings.finetuning.backbone]),
         runtime=RUNTIME,
         stamp=encoder_stamp(settings.finetuning.backbone),
     script:

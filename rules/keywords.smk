@@ -39,7 +39,7 @@ rule score_keywords:
     params:
         scoring=settings.scoring.params(),
         keywords=settings.keywords.params(),
-        scoring_clip=settings.encoders[settings.scoring.clip],
+        scoring_clip=literal(settings.encoders[settings.scoring.clip]),
         class_names=lambda wildcards: dataset_of(wildcards).class_names,
         runtime=RUNTIME,
     script:

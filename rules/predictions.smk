@@ -30,6 +30,7 @@ rule import_predictions:
     """Check a user's predictions file against the images."""
     input:
         images=rules.index_images.output.images,
+        skipped=rules.index_images.output.skipped,
     output:
         predictions=PREDICTIONS,
     log:

@@ -1,8 +1,16 @@
+def prompt_keywords(wildcards):
+    """A shift hits all classes alike, so its keywords are the pooled ones."""
+    output = rules.score_keywords.output
+    return default_classifier(
+        output.pooled_keywords if dataset_of(wildcards).clean else output.keywords
+    )(wildcards)
+
+
 rule build_prompts:
     """Augment the class names with the keywords, phrased as the captions phrase them."""
     input:
         images=rules.index_images.output.images,
-        keywords=default_classifier(rules.score_keywords.output.keywords),
+        keywords=prompt_keywords,
         captions=default_classifier(rules.caption_images.output.captions),
     output:
         prompts="results/{dataset}/prompts.parquet",
@@ -16,7 +24,7 @@ rule build_prompts:
         ),
         zero_shot=settings.zero_shot.params(),
         scoring=settings.scoring.params(),
-        scoring_clip=settings.encoders[settings.scoring.clip],
+        scoring_clip=literal(settings.encoders[settings.scoring.clip]),
         runtime=RUNTIME,
     script:
         "../workflow/scripts/build_prompts.py"
@@ -46,3 +54,29 @@ rule evaluate_zero_shot:
         seed=settings.seed,
     script:
         "../workflow/scripts/evaluate_zero_shot.py"
+
+
+rule evaluate_shift:
+    """Table 2: zero-shot accuracy on the shifted images that the keywords did not come from."""
+    input:
+        images=rules.index_images.output.images,
+        predictions=default_classifier(PREDICTIONS),
+        prompts=rules.build_prompts.output.prompts,
+    output:
+        table2="results/{dataset}/table2.parquet",
+        table2_csv="results/{dataset}/table2.csv",
+    log:
+        "logs/{dataset}/evaluate_shift.log",
+    conda:
+        "../envs/b2t.yaml"
+    threads: MODEL_THREADS
+    resources:
+        gpu=1,
+        mem_mb=4000,
+    params:
+        clips={name: settings.encoders[name] for name in settings.zero_shot.shift_clips},
+        seed=settings.seed,
+        runtime=RUNTIME,
+        stamp=[encoder_stamp(name) for name in settings.zero_shot.shift_clips],
+    script:
+        "../workflow/scripts/evaluate_shift.py"

@@ -53,16 +53,18 @@ def test_keywords_do_not_run_across_captions(settings):
 @pytest.mark.parametrize(
     ("keyword", "expected"),
     [
-        ("beach", "on the beach"),
-        ("forest", "in a forest"),
-        ("kite", "with kite"),
-        ("c++ (x)", "with c++ (x)"),
+        ("beach", "{} on the beach"),
+        ("forest", "{} in a forest"),
+        ("sketch", "sketch of a {}"),
+        ("kite", "{} with kite"),
+        ("c++ (x)", "{} with c++ (x)"),
     ],
 )
 def test_phrasing_follows_the_captions(keyword, expected):
     captions = [
         "A bird on the beach.",
         "a gull on the sandy beach.",
+        "a sketch of an owl.",
         "a man at a beach.",
         "a bird in a dark forest and kite.",
     ]

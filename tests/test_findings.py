@@ -31,7 +31,9 @@ def audit(settings, rows, seed=0, **scoring):
     result = discover(
         predictions,
         captions,
-        candidate_keywords(captions, predictions, settings.keywords),
+        candidate_keywords(
+            captions.with_columns(captioner=pl.lit("")), predictions, settings.keywords
+        ),
         predictions.select("image", embedding=pl.Series(vectors)),
         settings=settings.scoring.model_copy(update=scoring),
         max_words=3,

@@ -54,7 +54,9 @@ def figures(path, *columns):
 
 def test_published_keywords(reference, settings):
     rows = pl.read_csv(reference / "val_predictions_erm.csv")
-    found = candidate_keywords(rows.select("image", "caption"), rows, settings.keywords)
+    found = candidate_keywords(
+        rows.select("image", "caption", captioner=pl.lit("")), rows, settings.keywords
+    )
     published = pl.read_csv(reference / "keywords_erm.csv")
     assert published.join(found, on=["label", "keyword"]).height >= 36
 

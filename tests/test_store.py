@@ -3,7 +3,7 @@ import pytest
 from helpers import REPOSITORY
 
 from b2t import artifacts
-from b2t.config import Captioning
+from b2t.captioning import caption_each
 from b2t.errors import B2TError
 from b2t.models.cached import Models
 from b2t.store import Shelf
@@ -79,20 +79,15 @@ def test_a_store_of_format_1_still_serves(settings):
     models = Models(
         settings.runtime.model_copy(update={"store": REPOSITORY / "tests/stored/format_1"}), 1
     )
-    captioning = Captioning(
-        model="HuggingFaceTB/SmolVLM-256M-Instruct",
-        instruction="Describe this image in one short sentence.",
-        opening="A photo of",
-        max_tokens=24,
-        correct_per_class=0,
-    )
     image = pl.DataFrame(
         {
             "path": ["never opened"],
             "sha256": ["9396d9019a31b5cd5913324cd6427dce3a456b19c64ad7832745a979bfac2454"],
         }
     )
-    assert models.captions(image, captioning).to_list() == ["a beach with sand and a yellow sun."]
+    assert caption_each(image, models, settings.captioning)["caption"].to_list() == [
+        "a beach with sand and a yellow sun."
+    ]
     assert models.embeddings(image.with_columns(image="path"), "timm/resnet50_clip.openai")[
         "embedding"
     ].dtype == pl.Array(pl.Float16, 1024)

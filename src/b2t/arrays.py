@@ -1,5 +1,6 @@
 """Array types and the few operations on embeddings that every layer needs."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,8 @@ FloatArray = NDArray[np.floating[Any]]
 IntArray = NDArray[np.integer[Any]]
 BoolArray = NDArray[np.bool_]
 
+BLOCK, CELLS_AT_ONCE = 8192, 1_000_000
+
 
 def unit(vectors: FloatArray) -> FloatArray:
     """Scale each vector along the last axis to length one."""
@@ -23,12 +26,45 @@ def matrix(column: pl.Series) -> FloatArray:
     return column.to_numpy().astype(np.float32)
 
 
+class Vectors:
+    """The embedding of each row's image, turned into float32 only for the rows asked for."""
+
+    def __init__(self, rows: pl.DataFrame, embeddings: pl.DataFrame) -> None:
+        places = embeddings.select("image").with_row_index()
+        self._places = rows.select("image").join(
+            places, on="image", how="left", maintain_order="left"
+        )["index"]
+        if self._places.has_nulls():
+            raise B2TError(
+                "Only the audited images are embedded. Set the data set's `embed` to all."
+            )
+        self._column = embeddings["embedding"]
+
+    def __getitem__(self, positions: IntArray) -> FloatArray:
+        return matrix(self._column.gather(self._places.gather(positions)))
+
+
 def vectors_of(rows: pl.DataFrame, embeddings: pl.DataFrame) -> FloatArray:
     """The embedding of each row's image, in the order of `rows`."""
-    joined = rows.select("image").join(embeddings, on="image", how="left", maintain_order="left")
-    if joined["embedding"].has_nulls():
-        raise B2TError("Only the audited images are embedded. Set the data set's `embed` to all.")
-    return matrix(joined["embedding"])
+    return Vectors(rows, embeddings)[np.arange(rows.height)]
+
+
+def blockwise(
+    measure: Callable[[FloatArray], FloatArray], vectors: Vectors | FloatArray, positions: IntArray
+) -> FloatArray:
+    """`measure(vectors[positions])`, without ever holding all those vectors."""
+    first = measure(vectors[positions[:BLOCK]])
+    result = np.empty((len(positions), first.shape[1]), first.dtype, order="F")
+    result[:BLOCK] = first
+    for start in range(BLOCK, len(positions), BLOCK):
+        result[start : start + BLOCK] = measure(vectors[positions[start : start + BLOCK]])
+    return result
+
+
+def column_blocks(values: FloatArray) -> list[FloatArray]:
+    """Views that are small enough to work on in float64. There is always at least one."""
+    width = max(CELLS_AT_ONCE // max(len(values), 1), 1)
+    return [values[:, start : start + width] for start in range(0, max(values.shape[1], 1), width)]
 
 
 def indices(names: pl.Series, known: list[str]) -> IntArray:

@@ -1,6 +1,8 @@
 """Every Parquet schema, and reading and writing files so that none is ever half there."""
 
 import json
+import os
+import re
 import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -9,9 +11,10 @@ from typing import Any
 
 import polars as pl
 
-from b2t.errors import B2TError
+from b2t.errors import REMEDIES, B2TError
 
 FORMAT_VERSION = 1
+FORMULA = r"^([=+\-@\t\r])"
 
 _SCORED = ("keyword", "clip_score", "ci_low", "ci_high", "q_value", "significant", "support")
 _ACCURACY = ("method", "worst_group", "average")
@@ -19,6 +22,7 @@ _ACCURACY = ("method", "worst_group", "average")
 # The columns that each kind of file promises. They come first; a file may hold more.
 COLUMNS: dict[str, tuple[str, ...]] = {
     "images": ("image", "label", "split", "group", "path", "sha256"),
+    "skipped": ("image", "problem"),
     "embeddings": ("image", "embedding"),
     "predictions": ("image", "label", "prediction", "path", "sha256"),
     "captions": ("image", "captioner", "caption", "weight"),
@@ -32,9 +36,22 @@ COLUMNS: dict[str, tuple[str, ...]] = {
     "contexts": ("words", "against"),
     "groups": ("image", "label", "context", "weight"),
     "table": _ACCURACY,
+    "table2": ("clip", "method", "average"),
+    "table3": ("label", "keyword", "classifier", "status", "clip_score", "gap"),
+    "changes": ("baseline", "classifier", "label", "keyword", "fate"),
+    "lists": ("label", "class_name", "class_accuracy", "keyword", "clip_score"),
+    "table8": ("label", "keyword"),
+    "table9": ("label", "keyword", "template", "clip_score"),
+    "by_group": ("group", "images", "accuracy"),
     "table6": ("method", "precision", "recall", "f1"),
     "curves": ("label", "method", "auroc"),
     "run": ("image", "label", "prediction", "method", "seed", "epoch", "validation"),
+    "generated": ("prompt", "seed", "image", "flagged"),
+    "prompt_keywords": ("prompt", "keyword", "share"),
+    "sd_scores": ("prompt", "keyword", "sd_score", "ci_low", "ci_high"),
+    "table10": ("prompt", "keyword", "clean", "low", "mid", "high"),
+    "steered": ("prompt", "keyword", "mode", "seed", "image", "flagged"),
+    "figure7": ("prompt", "keyword", "mode", "before", "after"),
     "part": ("key", "value"),
 }
 
@@ -47,6 +64,12 @@ def atomic(path: Path) -> Iterator[Path]:
     try:
         yield temporary
         temporary.replace(path)
+    except Exception as error:
+        # Each writer reports a full disk as an exception of its own, and none names the file.
+        for number in REMEDIES:
+            if os.strerror(number) in f"{error} {error.__context__}":
+                raise OSError(number, os.strerror(number), str(path.absolute())) from error
+        raise
     finally:
         temporary.unlink(missing_ok=True)
 
@@ -94,8 +117,8 @@ def write_csv(frame: pl.DataFrame, path: Path) -> None:
     """Write a table for people. A spreadsheet would run text that starts like a formula."""
     flat = frame.select(name for name, dtype in frame.schema.items() if not dtype.is_nested())
     inert = flat.with_columns(
-        pl.col(pl.String).str.replace(r"^([=+\-@\t\r])", "'$1"),
+        pl.col(pl.String).str.replace(FORMULA, "'$1"),
         pl.col(pl.Float32, pl.Float64).round_sig_figs(4),
-    )
+    ).rename(lambda header: re.sub(FORMULA, r"'\1", header))
     with atomic(path) as temporary:
         inert.write_csv(temporary)

@@ -43,6 +43,7 @@ def _template(text: str) -> str:
 
 Name = Annotated[str, AfterValidator(_name)]
 Template = Annotated[str, AfterValidator(_template)]
+Columns = dict[Literal["image", "label", "prediction", "split", "group", "caption"], str]
 Share = Annotated[float, Field(gt=0, le=1)]
 
 
@@ -63,20 +64,33 @@ class Runtime(Section):
 
 class Download(Section):
     url: str
-    sha256: Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
+    sha256: Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")] | None = None
+    md5: Annotated[str, Field(pattern=r"^[0-9a-f]{32}$")] | None = None
+    folder: Name | None = None  # In resources/; by default the data set's name.
     retries: NonNegativeInt = 3
+
+    @model_validator(mode="after")
+    def _can_be_verified(self) -> Self:
+        if not (self.sha256 or self.md5):
+            raise ValueError("give the archive's 'sha256' or 'md5'")
+        return self
 
 
 class Source(Section):
     """Where a data set's images are and how they are laid out."""
 
-    layout: Literal["folders", "table", "parquet", "waterbirds", "celeba"]
+    layout: Literal[
+        "folders", "table", "parquet", "waterbirds", "celeba", "imagenet", "dollar_street"
+    ]
     root: Path
     table: Path | None = None
+    columns: Columns = {}  # The headers of `table` and of predictions files.
     target: str | None = None
     attribute: str | None = None
     max_train_images: PositiveInt | None = None
     unpack_to: Path | None = None
+    corruption: Literal["snow", "noise", "blur"] | None = None
+    origin: str = ""  # Where to get the images, said if they are missing.
 
     @model_validator(mode="after")
     def _has_what_the_layout_needs(self) -> Self:
@@ -104,11 +118,17 @@ class Context(Section):
 
 class Dataset(Section):
     images: Source
+    clean: Source | None = None  # Makes `images` a distribution shift.
+    shift_share: Annotated[float, Field(gt=0, lt=1)] = 0.1
     classifier: Name = "erm"
+    compare: list[Name] = []
+    quick: bool = False
+    hardest_classes: PositiveInt | None = None
+    score_templates: list[Template] = ["a photo of a {}", "{}"]
     download: Download | None = None
     draw: bool = False
     embed: Literal["all", "audited"] = "all"
-    report_tables: list[Literal["table1", "table7", "debiased"]] = []
+    report_tables: list[Literal["table1", "table2", "table7", "debiased"]] = []
     contexts: list[Context] | None = None
     training_images: Source | None = None
     class_names: dict[str, str] = {}
@@ -121,7 +141,7 @@ class Classifier(Section):
     model: str | None = None
     weights: Path | None = None
     classes: str | None = None
-    preprocess: str | None = None
+    preprocess: str | dict[str, Any] | None = None
     run_in: Path = Path()
     restrict_classes: bool = False
     backbone: Name = "resnet50"
@@ -138,12 +158,26 @@ class Classifier(Section):
         return not (self.predictions or self.model)
 
 
+class ClipCap(Section):
+    clip: str
+    tokenizer: str
+
+
 class Captioning(Section):
-    model: str
+    model: str | Annotated[list[str], Field(min_length=1)]
+    task_prompt: str | None
+    clipcap: ClipCap
+    parts: bool
+    parts_model: str
     instruction: str
     opening: str
     max_tokens: PositiveInt
+    errors_per_class: PositiveInt | Literal["all"]
     correct_per_class: NonNegativeInt | Literal["all"]
+
+    @property
+    def captioners(self) -> list[str]:
+        return [self.model] if isinstance(self.model, str) else list(dict.fromkeys(self.model))
 
 
 class Keywords(Section):
@@ -165,6 +199,7 @@ class Scoring(Section):
 class ZeroShot(Section):
     clip: Name
     max_phrases: PositiveInt
+    shift_clips: Annotated[list[Name], Field(min_length=1)]
 
 
 class Training(Section):
@@ -196,9 +231,70 @@ class FineTuning(Section):
     gdro_b2t: Annotated[list[Step], Field(min_length=1)]
 
 
+class Generation(Section):
+    model: str
+    images: Annotated[int, Field(ge=2)]
+    steps: Annotated[int, Field(ge=1, le=999)]
+    guidance: NonNegativeFloat
+    size: Annotated[int, Field(gt=0, multiple_of=8)] | None
+    safety_checker: bool
+    captioner: str | None
+
+
+class SdScore(Section):
+    noise: Literal["clean", "low", "mid", "high"]
+    draws: PositiveInt
+    scale_latents: bool
+
+
+class Guidance(Section):
+    warmup_steps: NonNegativeInt
+    threshold: Annotated[float, Field(ge=0, lt=1)]
+    momentum_scale: NonNegativeFloat
+    momentum_beta: Annotated[float, Field(ge=0, le=1)]
+
+
+class Steering(Section):
+    top: NonNegativeInt
+    keywords: list[str]
+    modes: list[Literal["balance", "eliminate"]]
+    scales: dict[Literal["balance", "eliminate"], PositiveFloat]
+    target_share: Annotated[float, Field(ge=0, le=1)] | None
+    retries: NonNegativeInt
+    guidance: Guidance
+
+
+class TinyTraining(Section):
+    autoencoder_steps: Annotated[int, Field(ge=20)]
+    denoiser_steps: Annotated[int, Field(ge=20)]
+
+
+class PromptSet(Section):
+    prompts: list[Annotated[str, Field(pattern=r"\S")]] = []
+    table: Path | None = None
+    folder: Path | None = None
+    hypotheses: list[str] = []
+    report_tables: list[Literal["sd_scores", "figure7"]] = ["sd_scores", "figure7"]
+    harmless: bool = False
+    train: TinyTraining | None = None
+    # Laid over the sections of the same names.
+    generation: dict[str, Any] = {}
+    sd_score: dict[str, Any] = {}
+    steering: dict[str, Any] = {}
+
+    @model_validator(mode="after")
+    def _has_prompts(self) -> Self:
+        if not (self.prompts or self.table):
+            raise ValueError("give 'prompts', or a 'table' with a column named prompt")
+        if self.folder and (self.table or len(self.prompts) != 1):
+            raise ValueError("a 'folder' of images goes with exactly one of 'prompts'")
+        return self
+
+
 class Settings(Section):
     targets: list[str]
     seed: NonNegativeInt
+    shards: PositiveInt
     runtime: Runtime
     encoders: dict[Name, str]
     datasets: dict[Name, Dataset]
@@ -210,6 +306,28 @@ class Settings(Section):
     zero_shot: ZeroShot
     groups: Groups
     finetuning: FineTuning
+    generation: Generation
+    sd_score: SdScore
+    steering: Steering
+    prompt_sets: dict[Name, PromptSet]
+
+    def of_prompt_set(self, name: str, section: str) -> dict[str, Any]:
+        """The params of `generation`, `sd_score` or `steering`, with the set's own values."""
+        shared = getattr(self, section)
+        own = getattr(self.prompt_sets[name], section)
+        try:
+            return shared.model_validate(merge(shared.params(), own)).params()
+        except ValidationError as error:
+            raise ValueError(f"prompt_sets.{name}.{section}: {_explain(error)}") from None
+
+    @model_validator(mode="after")
+    def _prompt_sets_are_valid(self) -> Self:
+        for name in self.prompt_sets:
+            if name in self.datasets:
+                raise ValueError(f"{name!r} names both a data set and a prompt set")
+            for section in ("generation", "sd_score", "steering"):
+                self.of_prompt_set(name, section)
+        return self
 
     @model_validator(mode="after")
     def _names_exist(self) -> Self:
@@ -222,6 +340,14 @@ class Settings(Section):
         }
         encoders["finetuning.backbone"] = self.finetuning.backbone
         classifiers = {f"datasets.{k}.classifier": v.classifier for k, v in self.datasets.items()}
+        encoders |= {
+            f"zero_shot.shift_clips.{n}": v for n, v in enumerate(self.zero_shot.shift_clips)
+        }
+        classifiers |= {
+            f"datasets.{key}.compare.{n}": name
+            for key, dataset in self.datasets.items()
+            for n, name in enumerate(dataset.compare)
+        }
         for uses, section in ((encoders, "encoders"), (classifiers, "classifiers")):
             known = getattr(self, section)
             for key, name in uses.items():
@@ -256,12 +382,12 @@ def load_settings(*layers: Path | Mapping[str, Any]) -> Settings:
     try:
         return Settings.model_validate(values)
     except ValidationError as error:
-        # A misspelt key also makes the right one go missing; the misspelling says more.
-        fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
-        raise B2TError(f"Invalid config: {_explain(fault)}") from None
+        raise B2TError(f"Invalid config: {_explain(error)}") from None
 
 
-def _explain(fault: Mapping[str, Any]) -> str:
+def _explain(error: ValidationError) -> str:
+    # A misspelt key also makes the right one go missing; the misspelling says more.
+    fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
     key = ".".join(str(part) for part in fault["loc"] if "[" not in str(part))
     key = key.removesuffix(".constrained-int")
     if fault["type"] == "extra_forbidden":

@@ -1,11 +1,11 @@
 """From captions and embeddings to findings. Its rule and the Python API both call this."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 
 import polars as pl
 
-from b2t.arrays import vectors_of
+from b2t.arrays import Vectors
 from b2t.config import Scoring
 from b2t.data.classes import readable_names
 from b2t.data.vocabulary import built_in_vocabulary
@@ -14,6 +14,8 @@ from b2t.methods.kinds import with_parts
 from b2t.methods.lexicon import Lexicon
 from b2t.methods.scores import Candidates, outcomes, score_keywords
 from b2t.models.cached import Models
+
+LexiconOf = Callable[[Iterable[str]], Lexicon]
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,7 @@ def discover(
     )
     lexicon = lexicon_of([*candidates.words, *names.values()], settings.template, clip, models)
     rows = outcomes(predictions, captions)
-    vectors = vectors_of(rows, embeddings)
+    vectors = Vectors(rows, embeddings)
     scores = score_keywords(rows, vectors, candidates, lexicon, settings)
     every_keyword = pl.concat([scores.keywords, scores.pooled_keywords], how="diagonal")
     findings, evidence = fold_findings(rows, vectors, every_keyword, names, lexicon)

@@ -1,8 +1,12 @@
 """The one exception that users see."""
 
+import errno
 from collections.abc import Iterable
 
 ERROR_PREFIX = "b2t error: "
+REMEDIES = dict.fromkeys(
+    (errno.ENOSPC, errno.EDQUOT, errno.EFBIG), "Make room, and the same command goes on from here."
+) | dict.fromkeys((errno.EACCES, errno.EROFS), "Check its permissions, or work in another folder.")
 
 
 class B2TError(Exception):
@@ -19,3 +23,13 @@ def some(names: Iterable[object], limit: int = 8) -> str:
 def first_line(error: BaseException) -> str:
     """The gist of a library's error, for quoting in a one-line message."""
     return (str(error).strip() or type(error).__name__).splitlines()[0]
+
+
+def one_line(error: B2TError | OSError) -> str:
+    """What the user reads. File names may hold line breaks and escape sequences."""
+    text = str(error)
+    if isinstance(error, OSError) and error.errno in REMEDIES:
+        text = (
+            f"{error.strerror}: {error.filename or 'the working folder'}. {REMEDIES[error.errno]}"
+        )
+    return ERROR_PREFIX + "".join(letter if letter.isprintable() else " " for letter in text)

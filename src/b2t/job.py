@@ -1,6 +1,7 @@
 """What every rule's script shares: its log, its one-line errors, and provenance."""
 
 import logging
+import os
 import sys
 import traceback
 from functools import cached_property
@@ -11,9 +12,11 @@ from typing import TYPE_CHECKING, Any, Self
 import polars as pl
 
 from b2t import artifacts
-from b2t.config import Context, Groups, Runtime
-from b2t.errors import ERROR_PREFIX, B2TError
+from b2t.config import Context, Generation, Groups, Runtime
+from b2t.errors import B2TError, one_line
+from b2t.locations import JOB_VARIABLE
 from b2t.models.cached import Models
+from b2t.models.diffusion.stored import StoredGenerator
 
 if TYPE_CHECKING:
     from b2t.experiments.setting import Setting
@@ -29,6 +32,7 @@ class Job:
         self._inherited: dict[str, dict[str, Any]] = {"models": {}, "settings": {}}
 
     def __enter__(self) -> Self:
+        os.environ[JOB_VARIABLE] = "1"
         logging.basicConfig(filename=self._rule.log[0], filemode="w", format="%(message)s")
         logging.getLogger("b2t").setLevel(logging.INFO)
         logging.captureWarnings(True)
@@ -41,18 +45,27 @@ class Job:
             return
         logging.getLogger("b2t").error("".join(traceback.format_exception(error)))
         if isinstance(error, B2TError | OSError):
-            sys.exit(f"{ERROR_PREFIX}{error}")
+            sys.exit(f"\n{one_line(error)}")  # A progress bar may hold the line.
 
     @cached_property
     def models(self) -> Models:
         return Models(Runtime(**self.params.runtime), self._rule.threads)
 
+    @cached_property
+    def generator(self) -> StoredGenerator:
+        return StoredGenerator(Generation(**self.params.generation), self.models)
+
+    def share(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """A shard's part of the work. Any other job has all of it."""
+        number, shards = map(int, self.wildcards.get("shard", "1-of-1").split("-of-"))
+        return rows.gather_every(shards, number - 1)
+
     def read(self, name: str) -> pl.DataFrame:
         """Read a named input, and carry its models and settings on to the outputs."""
         return self._read(Path(self.input[name]))
 
-    def read_all(self, name: str) -> pl.DataFrame:
-        return pl.concat(self._read(Path(path)) for path in self.input[name])
+    def read_each(self, name: str) -> list[pl.DataFrame]:
+        return [self._read(Path(path)) for path in self.input[name]]
 
     def _read(self, path: Path) -> pl.DataFrame:
         about = artifacts.provenance(path)

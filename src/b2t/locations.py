@@ -8,3 +8,5 @@ DEFAULTS = WORKFLOW / "config" / "config.yaml"
 
 # Settings in the working folder, laid over the defaults. `b2t audit` writes this file.
 LOCAL_CONFIG = "b2t.yaml"
+# In the environment of a rule's process.
+JOB_VARIABLE = "B2T_JOB"

@@ -10,15 +10,20 @@ import logging
 import time
 import uuid
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from b2t import artifacts
+from b2t.errors import B2TError
 
 log = logging.getLogger(__name__)
 
+DAMAGE = (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError, ValueError)
+ATTEMPTS = 6  # Enough to compute, meet damage or a deleted store, and compute again.
 # Takes the positions of the missing keys; yields their values in that order, batch by batch.
 Compute = Callable[[list[int]], Iterable[pl.Series]]
 
@@ -40,34 +45,55 @@ class Shelf:
     ) -> None:
         self.folder = store / stage / digest(recipe)[:16]
         self.flush_seconds = flush_seconds
+        self._readable: set[str] = set()
         # Written into each part, but no part of the key.
         self.notes: dict[str, Any] = {"recipe": dict(recipe)}
 
     def fetch(self, keys: Sequence[str], compute: Compute) -> pl.Series:
         """The value of each key. `compute` is called only if some are missing."""
-        wanted = pl.DataFrame({"key": keys}, schema={"key": pl.String})
-        stored = self._stored(wanted)
-        missing = wanted.with_row_index().unique("key", keep="first", maintain_order=True)
-        if stored is not None:
-            missing = missing.join(stored, on="key", how="anti", maintain_order="left")
-        log.info("%s: %d to compute for %d inputs", self.folder, missing.height, wanted.height)
-        if missing.height:
-            self._fill(missing["key"], compute(missing["index"].to_list()))
-            # Read back, so that jobs which raced to the same keys agree on the values.
-            stored = self._stored(wanted)
-        if stored is None:
-            return pl.Series("value", [])
-        return wanted.join(stored, on="key", how="left", maintain_order="left")["value"]
-
-    def _stored(self, wanted: pl.DataFrame) -> pl.DataFrame | None:
-        found = []
-        for part in sorted(self.folder.glob("*.parquet")):
+        wanted = pl.DataFrame({"key": keys}, schema={"key": pl.String}).with_row_index("position")
+        for _ in range(ATTEMPTS):
             try:
-                found.append(artifacts.read(part).join(wanted, on="key", how="semi"))
-            except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
+                places = self._locate(wanted)
+                missing = places.filter(pl.col("part").is_null()).unique(
+                    "key", keep="first", maintain_order=True
+                )
+                if missing.is_empty():
+                    return _values(places)
+            except DAMAGE:
+                self._set_aside_damaged()
+                continue
+            log.info("%s: %d to compute for %d inputs", self.folder, missing.height, wanted.height)
+            # Then read back, so that jobs which raced to the same keys agree on the values.
+            self._fill(missing["key"], compute(missing["position"].to_list()))
+        raise B2TError(f"{self.folder} keeps losing what is written to it. Check its disk.")
+
+    def _parts(self) -> list[str]:
+        return sorted(map(str, self.folder.glob("*.parquet")))
+
+    def _locate(self, wanted: pl.DataFrame) -> pl.DataFrame:
+        """Add each key's `part` and its `row` there, reading no values."""
+        if not (parts := self._parts()):
+            return wanted.with_columns(part=pl.lit(None, pl.String))
+        for part in set(parts) - self._readable:
+            artifacts.provenance(Path(part))
+        self._readable.update(parts)
+        stored = (
+            pl.scan_parquet(parts, glob=False, hive_partitioning=False, include_file_paths="part")
+            .select("key", "part", row=pl.int_range(pl.len()).over("part"))
+            .join(wanted.lazy(), on="key", how="semi", maintain_order="left")
+            .unique("key", keep="first")
+        )
+        return wanted.join(stored.collect(), on="key", how="left", maintain_order="left")
+
+    def _set_aside_damaged(self) -> None:
+        for part in map(Path, self._parts()):
+            try:
+                artifacts.read(part).select("key", "value")
+            except DAMAGE:
                 log.warning("%s is damaged; it is set aside and will be recomputed", part)
-                part.replace(part.with_suffix(".damaged"))
-        return pl.concat(found).unique("key", keep="first") if found else None
+                with suppress(FileNotFoundError):  # Another job was first.
+                    part.replace(part.with_suffix(".damaged"))
 
     def _fill(self, keys: pl.Series, batches: Iterable[pl.Series]) -> None:
         pending: list[pl.DataFrame] = []
@@ -89,3 +115,19 @@ class Shelf:
         # Names sort by time, so the first value ever stored for a key stays its value.
         name = f"{time.time_ns():020d}-{uuid.uuid4().hex[:8]}.parquet"
         artifacts.write(pl.concat(frames), self.folder / name, "part", self.notes)
+
+
+def _values(places: pl.DataFrame) -> pl.Series:
+    if places.is_empty():
+        return pl.Series("value", [])
+    by_part = places.partition_by("part", as_dict=True)
+
+    def read(part: tuple[Any, ...]) -> pl.Series:
+        return pl.read_parquet(part[0], columns=["value"], glob=False, hive_partitioning=False)[
+            "value"
+        ].gather(by_part[part]["row"])
+
+    with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
+        values = pl.concat(pool.map(read, by_part), rechunk=False)
+    positions = pl.concat(rows["position"] for rows in by_part.values())
+    return values if positions.is_sorted() else values.gather(positions.arg_sort())

@@ -1,7 +1,8 @@
-from b2t.captioning import caption
+from b2t.captioning import caption, choose
 from b2t.config import Captioning
 from b2t.job import Job
 
 with Job(globals()["snakemake"]) as job:
-    settings = Captioning(**job.params.captioning)
-    job.write("captions", caption(job.read("predictions"), job.models, settings, job.params.seed))
+    predictions, settings = job.read("predictions"), Captioning(**job.params.captioning)
+    chosen = choose(predictions, settings, job.params.seed, **job.params.scope)
+    job.write("captions", caption(job.share(chosen), predictions, job.models, settings))

@@ -2,6 +2,7 @@ import polars as pl
 
 from b2t.arrays import indices, vectors_of
 from b2t.config import Training
+from b2t.data.predictions import accept
 from b2t.job import Job
 from b2t.methods.heads import fit_head
 from b2t.methods.splits import audited, split
@@ -16,4 +17,6 @@ with Job(globals()["snakemake"]) as job:
     penalty = Training(**job.params.training).inverse_penalty
     head = fit_head(vectors_of(train, features), indices(train["label"], labels), penalty)
     predicted = pl.Series(labels).gather(head.predict(vectors_of(held_out, features)))
-    job.write("predictions", held_out.drop("split", "group").with_columns(prediction=predicted))
+    job.write(
+        "predictions", accept(held_out.drop("split", "group").with_columns(prediction=predicted))
+    )

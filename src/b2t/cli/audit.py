@@ -7,28 +7,32 @@ from pathlib import Path
 from typing import Any
 
 from b2t.cli import launch
-from b2t.config import Classifier, Source, load_settings, merge, read_layer
+from b2t.cli.launch import RESULTS
+from b2t.config import Classifier, Source, load_settings, merge
 from b2t.data.detect import detect_source
-from b2t.data.index import require_files
+from b2t.data.inspection import MISSING, require_few
 from b2t.data.layouts import table
 from b2t.data.predictions import read_predictions
 from b2t.errors import B2TError
-from b2t.locations import DEFAULTS, LOCAL_CONFIG
+from b2t.locations import DEFAULTS
 from b2t.models.names import is_function, is_onnx
-
-RESULTS = Path("results/audit")
 
 
 def audit(arguments: Namespace) -> None:
     out: Path = arguments.out
-    source = detect_source(
-        arguments.images, arguments.predictions, arguments.target, arguments.attribute
-    )
-    classifier = _classifier(arguments)
-    _check(source, classifier, out)
-    name = arguments.name or _default_name(classifier)
+    if not arguments.images or not (arguments.predictions or arguments.model):
+        raise B2TError("Give IMAGES with --predictions or --model, or a --prompt.")
+    launch.refuse_options(arguments, ("count", "steer"), "--prompt")
+    first_file = next(iter(arguments.predictions or ()), None)
+    source = detect_source(arguments.images, first_file, arguments.target, arguments.attribute)
+    source = source.model_copy(update={"columns": dict(arguments.column or ())})
+    given = _classifiers(arguments)
+    for classifier in given:
+        _check(source, classifier, out)
+    classifiers = dict(zip(_names(given, arguments.name), given, strict=True))
     with launch.exclusive(out):
-        config = _config(read_layer(out / LOCAL_CONFIG), source, name, classifier)
+        config = _config(launch.saved_config(out, "datasets"), source, classifiers)
+        config["datasets"]["audit"]["quick"] = arguments.quick
         if arguments.hypothesis:
             config = merge(config, {"scoring": {"hypotheses": arguments.hypothesis}})
         clip = load_settings(DEFAULTS, config).scoring.clip
@@ -39,28 +43,36 @@ def audit(arguments: Namespace) -> None:
         ]
         config["targets"] = [str(target) for target in targets]
         launch.build(out, config, config["targets"])
-    print((out / RESULTS / "summary.txt").read_text("utf-8"))
-    print(f"Report: {out / RESULTS / 'report.html'}")
+    launch.print_summary(out)
 
 
-def _classifier(arguments: Namespace) -> Classifier:
+def _classifiers(arguments: Namespace) -> list[Classifier]:
+    """Predictions files, then models. The first is the baseline of a comparison."""
     options = {
-        "weights": arguments.weights,
-        "classes": _absolute_if_there(arguments.classes),
-        "preprocess": _absolute_if_there(arguments.preprocess),
+        "classes": launch.absolute_if_there(arguments.classes),
+        "preprocess": launch.absolute_if_there(arguments.preprocess),
         "restrict_classes": arguments.restrict_classes,
     }
-    if arguments.predictions:
-        if given := [key.replace("_", "-") for key, value in options.items() if value]:
-            raise B2TError(f"--{given[0]} goes with --model, not with --predictions.")
-        return Classifier(predictions=arguments.predictions)
-    run_in = Path.cwd() if is_function(arguments.model) else Path()
-    return Classifier(model=_absolute_if_there(arguments.model), run_in=run_in, **options)
-
-
-def _absolute_if_there(name: str | None) -> str | None:
-    """The workflow runs in another folder. Names that are no paths stay as they are."""
-    return str(Path(name).absolute()) if name and os.path.exists(name) else name  # noqa: PTH110
+    models = arguments.model or []
+    if not models:
+        launch.refuse_options(arguments, ["weights", *options], "--model, not with --predictions")
+    weights = arguments.weights or [None] * len(models)
+    if len(models) == 1:
+        models = models * len(weights)
+    if len(models) != len(weights):
+        raise B2TError("Give --weights for every --model, or several for a single one.")
+    return [
+        *(Classifier(predictions=file) for file in arguments.predictions or ()),
+        *(
+            Classifier(
+                model=launch.absolute_if_there(model),
+                weights=file,
+                run_in=Path.cwd() if is_function(model) else Path(),
+                **options,
+            )
+            for model, file in zip(models, weights, strict=True)
+        ),
+    ]
 
 
 def _check(source: Source, classifier: Classifier, out: Path) -> None:
@@ -68,33 +80,44 @@ def _check(source: Source, classifier: Classifier, out: Path) -> None:
     if out.resolve() == source.root.resolve() and source.table is None:
         raise B2TError("--out is the images folder itself. Give b2t a folder of its own.")
     if classifier.predictions:
-        read_predictions(classifier.predictions, source.root)
+        read_predictions(classifier.predictions, source.root, source.columns)
     if source.table:
-        require_files([Path(path) for path in table.read(source)["path"]])
+        paths = table.read(source)["path"]
+        require_few([(path, MISSING) for path in paths if not os.path.isfile(path)], len(paths))  # noqa: PTH113
     graph = classifier.model if is_onnx(classifier.model or "") else None
     for file in (classifier.weights, graph):
         if file and not Path(file).is_file():
             raise B2TError(f"{file} does not exist. Check the path.")
 
 
-def _default_name(classifier: Classifier) -> str:
+def _names(classifiers: list[Classifier], chosen: list[str] | None) -> list[str]:
+    names = chosen or [_default_name(classifier, parents=0) for classifier in classifiers]
+    if not chosen and len(set(names)) < len(names):  # As with old/preds.csv and new/preds.csv.
+        names = [_default_name(classifier, parents=1) for classifier in classifiers]
+    if not len(set(names)) == len(names) == len(classifiers):
+        raise B2TError(f"Give each of the {len(classifiers)} classifiers a --name of its own.")
+    return names
+
+
+def _default_name(classifier: Classifier, parents: int) -> str:
     origin = Path(str(classifier.predictions or classifier.weights or classifier.model))
-    name = origin.stem if origin.is_file() else origin.name
-    return re.sub(r"[^A-Za-z0-9_.-]+", "_", name).strip("_.-") or "classifier"
+    parts = [*origin.parts[-1 - parents : -1], origin.stem if origin.is_file() else origin.name]
+    return re.sub(r"[^A-Za-z0-9_.-]+", "_", "_".join(parts)).strip("_.-") or "classifier"
 
 
 def _config(
-    saved: dict[str, Any], source: Source, name: str, classifier: Classifier
+    saved: dict[str, Any], source: Source, classifiers: dict[str, Classifier]
 ) -> dict[str, Any]:
-    """The saved config with this audit's images and classifier in place of any earlier ones."""
-    config = merge(
-        saved, {"datasets": {"audit": {"classifier": name, "embed": "audited"}}, "classifiers": {}}
-    )
+    """The saved config with this audit's images and classifiers in place of any earlier ones."""
+    names = list(classifiers)
+    dataset = {"classifier": names[-1], "compare": names if names[1:] else [], "embed": "audited"}
+    config = merge(saved, {"datasets": {"audit": dataset}, "classifiers": {}})
     config["datasets"]["audit"]["images"] = source.model_dump(mode="json", exclude_defaults=True)
     tables = config["datasets"]["audit"].get("report_tables", [])
     # That refit belongs to the earlier audit; `b2t debias` asks for a new one.
     config["datasets"]["audit"]["report_tables"] = [
         table for table in tables if table != "debiased"
     ]
-    config["classifiers"][name] = classifier.model_dump(mode="json", exclude_defaults=True)
+    for name, classifier in classifiers.items():
+        config["classifiers"][name] = classifier.model_dump(mode="json", exclude_defaults=True)
     return config

@@ -4,7 +4,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from b2t.cli import launch
-from b2t.cli.audit import RESULTS
+from b2t.cli.launch import RESULTS
 from b2t.config import load_settings, read_layer
 from b2t.data.detect import detect_source
 from b2t.errors import B2TError
@@ -15,7 +15,9 @@ def debias(arguments: Namespace) -> None:
     out: Path = arguments.folder
     config = read_layer(out / LOCAL_CONFIG)
     if "audit" not in config.get("datasets", {}):
-        raise B2TError(f"{out} holds no audit. Run `b2t audit ... --out {out}` first.")
+        raise B2TError(
+            f"{out} holds no audit of a classifier. Run `b2t audit ... --out {out}` first."
+        )
     with launch.exclusive(out):
         dataset = load_settings(DEFAULTS, config).datasets["audit"]
         target, attribute = (
@@ -23,6 +25,7 @@ def debias(arguments: Namespace) -> None:
             arguments.attribute or dataset.images.attribute,
         )
         source = detect_source(arguments.train, None, target, attribute)
+        source = source.model_copy(update={"columns": dict(arguments.column or ())})
         tables = [name for name in dataset.report_tables if name != "debiased"]
         config["datasets"]["audit"] |= {
             "training_images": source.model_dump(mode="json", exclude_defaults=True),
@@ -31,5 +34,4 @@ def debias(arguments: Namespace) -> None:
         model = RESULTS / dataset.classifier / "debiased.safetensors"
         groups = model.with_name("groups.parquet")
         launch.build(out, config, [str(path) for path in (RESULTS / "report.html", model, groups)])
-    print((out / RESULTS / "summary.txt").read_text("utf-8"))
-    print(f"Model: {out / model}\nGroups: {out / groups}\nReport: {out / RESULTS / 'report.html'}")
+    launch.print_summary(out, model=model, groups=groups)

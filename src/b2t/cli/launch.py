@@ -1,43 +1,81 @@
 """Running the packaged workflow."""
 
+import errno
+import fcntl
 import os
+import signal
 import subprocess
 import sys
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TextIO
 
 import yaml
-from filelock import FileLock, Timeout
 
 from b2t import artifacts
-from b2t.config import load_settings
+from b2t.config import load_settings, read_layer
 from b2t.errors import ERROR_PREFIX, B2TError
 from b2t.locations import DEFAULTS, LOCAL_CONFIG, WORKFLOW
 from b2t.progress import TERMINAL_VARIABLE
 
-SNAKEMAKE = (sys.executable, "-m", "snakemake", "--snakefile", str(WORKFLOW / "Snakefile"))
+RESULTS = Path("results/audit")
+# b2t's own lock stands in for Snakemake's, which outlives a killed run.
+OPTIONS = ("--snakefile", str(WORKFLOW / "Snakefile"), "--nolock")
 HEADER = (
     "# Written by b2t. Values that you add here are kept; `b2t run` in this folder applies them.\n"
 )
 
 
 def run(arguments: Sequence[str]) -> NoReturn:
-    os.execv(sys.executable, [*SNAKEMAKE, *arguments])
+    parser = ArgumentParser(add_help=False, allow_abbrev=False)
+    parser.add_argument("--directory", "-d", type=Path, default=Path())
+    parser.add_argument("--dry-run", "--dryrun", "-n", "--help", "-h", action="store_true")
+    known, _ = parser.parse_known_args(arguments)
+    with nullcontext() if known.dry_run else exclusive(known.directory):
+        os.execv(sys.executable, [sys.executable, "-P", "-m", "snakemake", *OPTIONS, *arguments])
+
+
+def absolute_if_there(name: str | None) -> str | None:
+    """The workflow runs in another folder. Names that are no paths stay as they are."""
+    return str(Path(name).absolute()) if name and os.path.exists(name) else name  # noqa: PTH110
+
+
+def refuse_options(arguments: Namespace, names: Iterable[str], goes_with: str) -> None:
+    if given := [name for name in names if getattr(arguments, name)]:
+        raise B2TError(f"--{given[0].replace('_', '-')} goes with {goes_with}.")
+
+
+def saved_config(folder: Path, section: str) -> dict[str, Any]:
+    """What an earlier audit left. Both kinds write to the same place, so they cannot mix."""
+    config = read_layer(folder / LOCAL_CONFIG)
+    for other, kind in (("datasets", "a classifier"), ("prompt_sets", "a text-to-image model")):
+        if other != section and "audit" in config.get(other, {}):
+            raise B2TError(f"{folder} holds the audit of {kind}. Choose another --out.")
+    return config
+
+
+def print_summary(folder: Path, **files: Path) -> None:
+    print((folder / RESULTS / "summary.txt").read_text("utf-8"))
+    for name, path in {**files, "report": RESULTS / "report.html"}.items():
+        print(f"{name.capitalize()}: {folder / path}")
 
 
 @contextmanager
 def exclusive(folder: Path) -> Iterator[None]:
     """Unlike Snakemake's own lock, this one ends with the process, however it ends."""
     (folder / ".snakemake").mkdir(parents=True, exist_ok=True)
-    try:
-        with FileLock(folder / ".snakemake" / "b2t.lock", timeout=0):
-            yield
-    except Timeout:
-        raise B2TError(
-            f"Another b2t is running in {folder}. Wait for it, or choose another folder."
-        ) from None
+    with (folder / ".snakemake" / "b2t.lock").open("w") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise B2TError(
+                f"Another b2t is running in {folder.absolute()}. Wait for it, or choose another "
+                "folder."
+            ) from None
+        os.set_inheritable(lock.fileno(), True)  # `b2t run` becomes Snakemake.
+        yield
 
 
 def build(folder: Path, config: Mapping[str, Any], targets: Sequence[str]) -> None:
@@ -63,9 +101,12 @@ def _run_quietly(folder: Path, targets: Sequence[str]) -> None:
     failure = f"The workflow failed. {log} has the details."
     terminal = {TERMINAL_VARIABLE: "1"} if sys.stderr.isatty() else {}
     command = [
-        *SNAKEMAKE,
+        sys.executable,
+        "-P",  # A file of the user's in the folder must not pass for a library.
+        "-m",
+        "b2t.cli.tethered",
+        *OPTIONS,
         *targets,
-        "--nolock",
         "--workflow-profile",
         str(WORKFLOW / "profiles" / "default"),
     ]
@@ -75,18 +116,37 @@ def _run_quietly(folder: Path, targets: Sequence[str]) -> None:
             command,
             cwd=folder,
             env=os.environ | terminal,
+            process_group=0,
+            stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             errors="replace",
         ) as process,
     ):
-        for line in process.stdout or ():  # Text mode also ends a line at a bar's carriage return.
-            if "%|" in line:
-                ending = "\r" if terminal and "100%|" not in line else "\n"
-                print(line.rstrip(), end=ending, file=sys.stderr, flush=True)
-                continue
-            record.write(line)
-            if line.startswith(ERROR_PREFIX):
-                failure = line.removeprefix(ERROR_PREFIX).strip()
+        try:
+            failure = _relay(process.stdout or (), record) or failure
+        except KeyboardInterrupt:
+            os.killpg(process.pid, signal.SIGINT)  # Jobs then store what they have.
+            _relay(process.stdout or (), record)
+            raise
+        process.wait()
     if process.returncode:
         raise B2TError(failure)
+
+
+def _relay(lines: Iterable[str], record: TextIO) -> str | None:
+    """Returns the error that a job reported."""
+    failure = None
+    for line in lines:  # Text mode also ends a line at a bar's carriage return.
+        if line.startswith(ERROR_PREFIX):
+            failure = line.removeprefix(ERROR_PREFIX).strip()
+        elif os.strerror(errno.ENOSPC) in line and not failure:
+            raise OSError(
+                errno.ENOSPC, os.strerror(errno.ENOSPC), str(Path(record.name).parents[1])
+            )
+        elif "%|" in line:
+            ending = "\r" if sys.stderr.isatty() and "100%|" not in line else "\n"
+            print(line.rstrip(), end=ending, file=sys.stderr, flush=True)
+            continue
+        record.write(line)
+    return failure

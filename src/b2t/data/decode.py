@@ -10,25 +10,43 @@ from PIL import Image, ImageOps
 from b2t.errors import B2TError, first_line
 
 MAX_PIXELS = 250_000_000  # Above the 200 megapixels of the largest phone sensors.
-Image.MAX_IMAGE_PIXELS = None  # Pillow's own limit is lower; `decode` enforces ours.
+Image.MAX_IMAGE_PIXELS = None  # Pillow's own limit is lower; `read_image` enforces ours.
+# Pillow goes by content, and would hand PostScript named photo.jpg to Ghostscript.
+FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "GIF", "TIFF", "AVIF", "PPM")
 
 
-def decode(path: str, sha256: str) -> Image.Image:
-    """The image as a viewer shows it: upright, 8-bit RGB, on white where transparent."""
+class UnreadableError(Exception):
+    """Its text follows a file's name."""
+
+
+def decode(path: str, sha256: str, at_least: int | None = None) -> Image.Image:
+    """The image as a viewer shows it: upright, 8-bit RGB, on white where transparent.
+
+    A JPEG comes out up to eight times smaller, and as much faster, if both of its sides then
+    still have `at_least` pixels.
+    """
     content = Path(path).read_bytes()
     # Otherwise the store would keep the new picture's values under the old one's key.
     if hashlib.sha256(content).hexdigest() != sha256:
         raise B2TError(f"{path} changed during the run. Run the same command again.")
     try:
-        image = Image.open(io.BytesIO(content))
+        return read_image(content, at_least)
+    except UnreadableError as error:
+        raise B2TError(f"{path} {error}. Replace or remove it.") from None
+
+
+def read_image(content: bytes, at_least: int | None) -> Image.Image:
+    try:
+        image = Image.open(io.BytesIO(content), formats=FORMATS)
         if image.width * image.height > MAX_PIXELS:
-            raise B2TError(f"{path} has more than {MAX_PIXELS:,} pixels. Shrink or remove it.")
-        return _rgb(ImageOps.exif_transpose(image))
+            raise UnreadableError(f"has more than {MAX_PIXELS:,} pixels")
+        if at_least:
+            image.draft(None, (at_least, at_least))
+        ImageOps.exif_transpose(image, in_place=True)
+        return _rgb(image)
     except (OSError, SyntaxError, ValueError) as error:
         reason = first_line(error).partition(" <")[0]
-        raise B2TError(
-            f"{path} is not a readable image ({reason}). Replace or remove it."
-        ) from None
+        raise UnreadableError(f"is not a readable image ({reason})") from None
 
 
 def _rgb(image: Image.Image) -> Image.Image:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from b2t.config import Source
 from b2t.data.files import IMAGE_SUFFIXES, walk
-from b2t.data.layouts import celeba, parquet
+from b2t.data.layouts import celeba, dollar_street, imagenet, parquet, waterbirds
 from b2t.errors import B2TError
 
 
@@ -30,9 +30,12 @@ def detect_source(
                 "Blond_Hair."
             )
         return Source(layout="celeba", root=images, target=target, attribute=attribute)
-    metadata = images / "metadata.csv"
-    if metadata.is_file():
-        if b"place_filename" in metadata.read_bytes()[:1024]:
+    if dollar_street.is_dollar_street(images):
+        return Source(layout="dollar_street", root=images)
+    if (images / imagenet.SOLUTION).is_file():
+        return Source(layout="imagenet", root=images)
+    if metadata := waterbirds.metadata_file(images):
+        if metadata != images / "metadata.csv" or b"place_filename" in metadata.read_bytes()[:1024]:
             return Source(layout="waterbirds", root=images)
         return Source(layout="table", root=images, table=metadata)
     return Source(layout="folders", root=images)

@@ -28,7 +28,7 @@ def download(archive: Download, root: Path) -> None:
         fetcher = pooch.create(
             folder.parent,
             base_url="",
-            registry={"archive": archive.sha256},
+            registry={"archive": archive.sha256 or f"md5:{archive.md5}"},
             urls={"archive": archive.url},
             retry_if_failed=archive.retries,
         )

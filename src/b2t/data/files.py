@@ -9,7 +9,7 @@ from b2t.locations import LOCAL_CONFIG
 IMAGE_SUFFIXES = frozenset(
     {"jpg", "jpeg", "jfif", "png", "webp", "bmp", "gif", "tif", "tiff", "avif", "ppm", "pgm"}
 )
-TABLE_SUFFIXES = frozenset({"csv", "tsv", "txt", "parquet"})
+TABLE_SUFFIXES = frozenset({"csv", "tsv", "txt", "parquet", "xlsx", "json"})
 
 
 def walk(root: Path, suffixes: Set[str] | None = None) -> Iterator[str]:

@@ -4,16 +4,21 @@ from pathlib import Path
 
 import polars as pl
 
+from b2t.config import Columns
 from b2t.data.classes import spell_like
 from b2t.data.layouts.table import locate
 from b2t.data.tables import origin, read_columns
 from b2t.errors import B2TError, some
 
 
-def read_predictions(source: Path | pl.DataFrame, root: Path) -> pl.DataFrame:
+def read_predictions(
+    source: Path | pl.DataFrame, root: Path, columns: Columns | None = None
+) -> pl.DataFrame:
     """The rows to audit: those of the validation split, or all if the file has none."""
     rows = locate(
-        read_columns(source, required=("image", "label", "prediction")), root, origin(source)
+        read_columns(source, required=("image", "label", "prediction"), named=columns),
+        root,
+        origin(source),
     )
     if (rows["split"] == "validation").any():
         rows = rows.filter(pl.col("split") == "validation")
@@ -30,4 +35,14 @@ def among_images(rows: pl.DataFrame, images: pl.DataFrame, path: Path) -> pl.Dat
         )
     return rows.drop("path").join(
         images.select("image", "path", "sha256"), on="image", maintain_order="left"
+    )
+
+
+def accept(predictions: pl.DataFrame) -> pl.DataFrame:
+    """Where an image has several `accepted` classes, the predicted one among them is its label."""
+    if "accepted" not in predictions.columns:
+        return predictions
+    hit = pl.col("accepted").list.contains(pl.col("prediction"))
+    return predictions.with_columns(label=pl.when(hit).then("prediction").otherwise("label")).drop(
+        "accepted"
     )

@@ -7,7 +7,6 @@ from b2t.arrays import FloatArray, IntArray, unit
 from b2t.data.imagenet import clip_templates
 from b2t.experiments.setting import Setting
 from b2t.methods.calibration import calibrated, orth_cali, projection
-from b2t.methods.zero_shot import ensemble
 
 
 def zero_shot_predictions(
@@ -18,8 +17,8 @@ def zero_shot_predictions(
     test: pl.DataFrame,
 ) -> dict[str, IntArray]:
     """The test predictions of every row. Rows named *_skewed are calibrated on `train`."""
-    embedded = ensemble(
-        prompts["prompt"].to_list(), clip_templates(), setting.models.embedder(setting.clip)
+    embedded = setting.models.prompt_ensembles(
+        prompts["prompt"].to_list(), clip_templates(), setting.clip
     )
 
     def variants(method: str) -> list[FloatArray]:

@@ -15,7 +15,6 @@ from b2t.methods import slices
 from b2t.methods.contexts import context_names
 from b2t.methods.heads import fit_head
 from b2t.methods.minorities import f1_table, guessed_minority, in_minority, roc_table
-from b2t.methods.zero_shot import ensemble
 
 
 def group_inference(
@@ -120,6 +119,8 @@ def _published_prompts(paper: Published) -> dict[str, list[str]]:
 def _similarities(
     setting: Setting, rows: pl.DataFrame, prompts: Mapping[str, list[str]]
 ) -> FloatArray:
-    embed = setting.models.embedder(setting.clip)
-    texts = [ensemble(listed, clip_templates(), embed).mean(axis=0) for listed in prompts.values()]
+    texts = [
+        setting.models.prompt_ensembles(listed, clip_templates(), setting.clip).mean(axis=0)
+        for listed in prompts.values()
+    ]
     return setting.vectors(rows) @ unit(np.stack(texts)).T

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from b2t.arrays import BoolArray, FloatArray
+from b2t.arrays import BoolArray, FloatArray, Vectors, unit
 from b2t.methods.kinds import kind_of
 from b2t.methods.lexicon import Lexicon, shows
 from b2t.methods.scope import Scope
@@ -55,7 +55,7 @@ class Draft:
 
 def fold_findings(
     rows: pl.DataFrame,
-    vectors: FloatArray,
+    vectors: Vectors,
     keywords: pl.DataFrame,
     names: Mapping[str, str],
     lexicon: Lexicon,
@@ -112,12 +112,13 @@ def _draft(scope: Scope, explained: BoolArray, lexicon: Lexicon) -> Draft | None
 
 def _real_cause(scope: Scope, word: int, fit: Mapping[int, float], left: BoolArray) -> int:
     """Swap "man" for "beard" if beards matter among men, and being a man does not without one."""
-    shown = shows(scope.prominence)
-    within = scope.p_values(scope.prominence, left & shown[:, word])
+    within = scope.p_values(scope.prominence, left & shows(scope.prominence[:, word]))
     for other in sorted(fit, key=lambda other: within[other]):
         if within[other] >= min(MATTERS_WITHIN, within[word]):
             break
-        without = scope.p_values(scope.prominence[:, [word]], left & ~shown[:, other])[0]
+        without = scope.p_values(
+            scope.prominence[:, [word]], left & ~shows(scope.prominence[:, other])
+        )[0]
         if without > MATTERS_WITHIN and scope.is_backed(other):
             return other
     return word
@@ -125,8 +126,10 @@ def _real_cause(scope: Scope, word: int, fit: Mapping[int, float], left: BoolArr
 
 def _around(scope: Scope, headline: int, left: BoolArray, lexicon: Lexicon) -> Draft:
     """Gather the keywords that mean the same as the headline, or mark the same images."""
-    standard = scope.centred / (scope.centred.std(axis=0) + 1e-9)
-    correlation = standard.T @ standard[:, headline] / len(standard)
+    leading = unit(scope.centred(headline))
+    correlation = np.array(
+        [unit(scope.centred(word)) @ leading for word in range(len(scope.words))]
+    )
     kin = lexicon.kinship([scope.words[headline]], scope.words)[0] >= SYNONYM
     members = scope.free & (correlation >= SAME_IMAGES)
     members |= scope.free & kin & (correlation > 0)

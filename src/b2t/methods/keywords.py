@@ -24,21 +24,29 @@ def extract_keywords(captions: list[str], settings: Keywords) -> list[str]:
 def candidate_keywords(
     captions: pl.DataFrame, predictions: pl.DataFrame, settings: Keywords
 ) -> pl.DataFrame:
-    """Keywords per class, and with a null `label` those of all errors together."""
+    """Keywords per class, and with a null `label` those of all errors together.
+
+    Each captioner's captions are a corpus of their own, and `captioners` says who found what.
+    """
     # YAKE's result depends on the order of the captions.
     errors = (
-        predictions.filter(WRONG).select("image", "label").join(captions, on="image").sort("image")
+        predictions.filter(WRONG)
+        .select("image", "label")
+        .join(captions, on="image")
+        .sort("image", "captioner")
     )
     corpora = [
         (label, rows)
         for (label,), rows in sorted(errors.partition_by("label", as_dict=True).items())
     ]
-    return pl.DataFrame(
+    found = pl.DataFrame(
         [
-            (label, keyword)
+            (label, keyword, captioner)
             for label, rows in [*corpora, (None, errors)]
-            for keyword in extract_keywords(rows["caption"].to_list(), settings)
+            for (captioner,), own in rows.group_by("captioner", maintain_order=True)
+            for keyword in extract_keywords(own["caption"].to_list(), settings)
         ],
-        schema={"label": pl.String, "keyword": pl.String},
+        schema=dict.fromkeys(("label", "keyword", "captioners"), pl.String),
         orient="row",
     )
+    return found.group_by("label", "keyword", maintain_order=True).agg("captioners")

@@ -56,12 +56,15 @@ class Lexicon:
         return left @ right.T
 
 
-def shows(prominence: FloatArray) -> BoolArray:
-    """The one rule for "this image shows it", per column.
+def showing_level(prominence: FloatArray, absent: FloatArray) -> FloatArray:
+    """The one rule for "this image shows it": the prominence that it must exceed, per column.
 
-    The prominence must be positive, and past halfway from the lower quartile of these images to
-    the mean of their clearest 2% (at least three).
+    That is halfway from the lower quartile of `absent`, of which at least a quarter lack it, to
+    the mean of the clearest 2% (at least three), and never below zero.
     """
     clearest = np.sort(prominence, axis=0)[-max(3, len(prominence) // 50) :].mean(axis=0)
-    halfway = (np.percentile(prominence, 25, axis=0) + clearest) / 2
-    return prominence > np.maximum(halfway, 0)
+    return np.maximum((np.percentile(absent, 25, axis=0) + clearest) / 2, 0)
+
+
+def shows(prominence: FloatArray) -> BoolArray:
+    return prominence > showing_level(prominence, prominence)

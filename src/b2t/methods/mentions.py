@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 import polars as pl
 
@@ -71,8 +71,8 @@ def subgroup_accuracy(keywords: Sequence[str], captions: pl.DataFrame) -> pl.Dat
     )
 
 
-def phrasing(keyword: str, captions: Iterable[str]) -> str:
-    """How the captions most often lead into a keyword: "on the beach", "in a forest"."""
+def phrasing(keyword: str, captions: Sequence[str]) -> str:
+    """A template that uses a keyword as most captions do: "{} on the beach", "sketch of a {}"."""
     # Adjectives in between are dropped: "on a sandy beach" counts as "on a beach".
     pattern = re.compile(
         rf"\b({PREPOSITIONS}) ((?:a|an|the) )?"
@@ -84,4 +84,7 @@ def phrasing(keyword: str, captions: Iterable[str]) -> str:
         for preposition, article in pattern.findall(text.lower())
     )
     lead = min(leads, key=lambda lead: (-leads[lead], lead), default="with ")
-    return lead + keyword
+    as_subject = re.compile(rf"\b{re.escape(keyword)} of an? ")
+    if sum(bool(as_subject.search(text.lower())) for text in captions) > leads.total():
+        return f"{keyword} of a {{}}"
+    return f"{{}} {lead}{keyword}"

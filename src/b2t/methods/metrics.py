@@ -5,8 +5,11 @@ from collections.abc import Mapping
 import numpy as np
 import polars as pl
 from scipy.linalg import block_diag
+from scipy.special import betaincinv
 
 from b2t.arrays import BoolArray, FloatArray, indices
+from b2t.errors import B2TError
+from b2t.methods.sampling import WRONG
 
 RESAMPLES = 2000
 GROUP = pl.concat_str("label", "group", separator="/", ignore_nulls=True)
@@ -57,3 +60,26 @@ def _resampled(outcomes: FloatArray, rng: np.random.Generator) -> FloatArray:
     patterns, counts = np.unique(outcomes, axis=0, return_counts=True)
     draws = rng.multinomial(len(outcomes), counts / len(outcomes), size=RESAMPLES)
     return np.vstack([counts, draws]) @ patterns / len(outcomes)
+
+
+def percent_with_interval(outcomes: pl.Series) -> pl.DataFrame:
+    """Each list of booleans as a percentage, with Clopper and Pearson's 95% interval."""
+    hits, total = outcomes.list.sum().to_numpy(), outcomes.list.len().to_numpy()
+    name = outcomes.name
+    return pl.DataFrame(
+        [
+            100 * outcomes.list.mean(),
+            pl.Series(f"{name}_low", 100 * betaincinv(hits, total - hits + 1, 0.025)).fill_nan(0),
+            pl.Series(f"{name}_high", 100 * betaincinv(hits + 1, total - hits, 0.975)).fill_nan(
+                100
+            ),
+        ]
+    )
+
+
+def accuracy_by_group(predictions: pl.DataFrame, images: pl.DataFrame) -> pl.DataFrame:
+    rows = predictions.join(images.select("image", "group"), on="image").drop_nulls("group")
+    if rows.is_empty():
+        raise B2TError("The audited images have no true groups. Add a column named 'group'.")
+    groups = rows.group_by("group").agg(images=pl.len(), accuracy=~WRONG).sort("group")
+    return groups.with_columns(percent_with_interval(groups["accuracy"]))

@@ -35,7 +35,7 @@ def keyword_templates(
     if positive["significant"].any():
         positive = positive.filter("significant")
     return {
-        method: ["{}", *("{} " + phrasing(word, captions) for word in rows["keyword"].head(limit))]
+        method: ["{}", *(phrasing(word, captions) for word in rows["keyword"].head(limit))]
         for method, rows in (("b2t_neg", negative), ("b2t_pos", positive))
     }
 

@@ -5,15 +5,23 @@ from typing import Literal
 
 import polars as pl
 
+Limit = int | Literal["all"]
 WRONG = (pl.col("label") != pl.col("prediction")).alias("wrong")
 
 
-def to_caption(
-    predictions: pl.DataFrame, correct_per_class: int | Literal["all"], seed: int
-) -> pl.DataFrame:
-    """Every error, and per class a uniform sample of correct images, no larger than its errors.
+def hardest_first(predictions: pl.DataFrame) -> pl.DataFrame:
+    """Each `label` and its `accuracy` in percent."""
+    return (
+        predictions.group_by("label").agg(accuracy=100 * (~WRONG).mean()).sort("accuracy", "label")
+    )
 
-    The sample is the lowest seeded hashes of the content, so a second classifier draws mostly
+
+def to_caption(
+    predictions: pl.DataFrame, correct_per_class: Limit, seed: int, errors_per_class: Limit = "all"
+) -> pl.DataFrame:
+    """Per class, uniform samples of errors and of correct images, the latter no larger.
+
+    A sample is the lowest seeded hashes of the content, so a second classifier draws mostly
     the same images and finds their captions in the store.
     """
     if correct_per_class == "all":
@@ -21,9 +29,11 @@ def to_caption(
     lots = [
         hashlib.sha256(f"{seed}:{sha256}".encode()).hexdigest() for sha256 in predictions["sha256"]
     ]
-    quota = WRONG.sum().over("label").clip(upper_bound=correct_per_class)
+    errors = WRONG.sum().over("label")
+    wrong_quota = errors if errors_per_class == "all" else errors_per_class
+    quota = pl.when(WRONG).then(wrong_quota).otherwise(errors.clip(upper_bound=correct_per_class))
     drawn = pl.col("lot").rank("ordinal").over("label", WRONG) <= quota
-    return predictions.with_columns(lot=pl.Series(lots)).filter(WRONG | drawn).drop("lot")
+    return predictions.with_columns(lot=pl.Series(lots, dtype=pl.String)).filter(drawn).drop("lot")
 
 
 def weigh(captioned: pl.DataFrame, predictions: pl.DataFrame) -> pl.DataFrame:
@@ -32,4 +42,11 @@ def weigh(captioned: pl.DataFrame, predictions: pl.DataFrame) -> pl.DataFrame:
     rows = captioned.with_columns(WRONG).join(sizes, on=["label", "wrong"], maintain_order="left")
     return rows.with_columns(weight=pl.col("size") / pl.len().over("label", "wrong")).drop(
         "size", "wrong"
+    )
+
+
+def one_per_image(captions: pl.DataFrame) -> pl.DataFrame:
+    """An ensemble's captions of an image, joined into one."""
+    return captions.group_by("image", maintain_order=True).agg(
+        pl.col("caption").str.join(" "), pl.first("weight")
     )

@@ -1,11 +1,12 @@
 """How well each significant keyword of a class describes its errors."""
 
 from collections.abc import Mapping
+from functools import partial
 
 import numpy as np
 import polars as pl
 
-from b2t.arrays import BoolArray, FloatArray, IntArray, indices
+from b2t.arrays import BoolArray, FloatArray, IntArray, Vectors, blockwise, indices
 from b2t.methods.kinds import names_a_class
 from b2t.methods.lexicon import Lexicon, shows
 from b2t.methods.mentions import mention_share
@@ -27,7 +28,7 @@ class Scope:
         self,
         label: str | None,
         rows: pl.DataFrame,
-        vectors: FloatArray,
+        vectors: Vectors,
         keywords: pl.DataFrame,
         names: Mapping[str, str],
         lexicon: Lexicon,
@@ -40,13 +41,17 @@ class Scope:
         own = [names[label] for label in rows["label"].unique()]
         self.is_context = [not names_a_class(word, own, lexicon) for word in self.words]
         self.q_values = keywords["q_value"].to_numpy()
-        self.prominence = lexicon.prominence(vectors[self.positions], self.words)
-        everywhere = np.ones_like(self.wrong)
-        self.centred = self.prominence - np.stack(
-            [self.class_mean(column, everywhere) for column in self.prominence.T], axis=1
+        self.prominence = blockwise(
+            partial(lexicon.prominence, words=self.words), vectors, self.positions
         )
+        self._sizes = np.bincount(self.classes)
         self.free = np.ones(len(self.words), dtype=bool)
         self.visible = [self.is_visible(word) for word in range(len(self.words))]
+
+    def centred(self, word: int) -> FloatArray:
+        """A word's prominence, less its mean in each image's class."""
+        column = self.prominence[:, word]
+        return column - (np.bincount(self.classes, column) / self._sizes)[self.classes]
 
     def class_mean(self, values: FloatArray | BoolArray, among: BoolArray) -> FloatArray:
         """For each image, the mean of `values` over the images `among` its class."""
@@ -59,7 +64,7 @@ class Scope:
         return (self.wrong - self.class_mean(self.wrong, ~shown)) * shown * comparable
 
     def p_values(self, measure: FloatArray, among: BoolArray) -> FloatArray:
-        return p_values(measure[among], Strata.of(self.classes[among], self.wrong[among]))
+        return p_values(measure, Strata.of(self.classes, self.wrong, among))
 
     def gallery(self, word: int) -> IntArray:
         """The errors that show a word most clearly."""
@@ -69,7 +74,8 @@ class Scope:
 
     def lift(self, word: int, images: IntArray) -> float:
         """How much more prominent a word is on `images` than on the correct ones."""
-        return float(self.centred[images, word].mean() - self.centred[~self.wrong, word].mean())
+        centred = self.centred(word)
+        return float(centred[images].mean() - centred[~self.wrong].mean())
 
     def mentioned(self, word: int, images: IntArray) -> float:
         return mention_share(
@@ -93,7 +99,7 @@ class Scope:
     def fit(self, word: int, left: BoolArray) -> float:
         """How well a word would name the errors `left`, judged on the half that it fits best."""
         errors = np.flatnonzero(self.wrong & left)
-        half = errors[np.argsort(-self.centred[errors, word])[: max(3, len(errors) // 2)]]
+        half = errors[np.argsort(-self.centred(word)[errors])[: max(3, len(errors) // 2)]]
         seen = np.clip(self.prominence[half, word].mean(), 0, FULLY_PROMINENT)
         return self.lift(word, errors) * float(
             1 + seen + CAPTION_WORTH * self.mentioned(word, half)

@@ -2,16 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import polars as pl
 from scipy.special import ndtri, stdtrit
 
-from b2t.arrays import FloatArray, indices
+from b2t.arrays import FloatArray, Vectors, blockwise, indices
 from b2t.config import Scoring
 from b2t.methods.lexicon import Lexicon
 from b2t.methods.mentions import phrases, subgroup_accuracy
-from b2t.methods.sampling import WRONG
+from b2t.methods.sampling import WRONG, one_per_image
 from b2t.methods.significance import Strata, contrast, p_values, q_values
 
 TESTED, TOO_FEW_ERRORS, NO_CORRECT = "tested", "too few errors", "no correct images"
@@ -62,14 +63,12 @@ def outcomes(predictions: pl.DataFrame, captions: pl.DataFrame) -> pl.DataFrame:
     # Copies of one picture are one piece of evidence, however many names they have.
     rows = predictions.unique(["sha256", "label", "prediction"], keep="first", maintain_order=True)
     rows = rows.select("image", "label", "prediction", WRONG).with_row_index("row")
-    return rows.join(
-        captions.select("image", "caption", "weight"), on="image", how="left", maintain_order="left"
-    )
+    return rows.join(one_per_image(captions), on="image", how="left", maintain_order="left")
 
 
 def score_keywords(
     rows: pl.DataFrame,
-    image_vectors: FloatArray,
+    image_vectors: Vectors | FloatArray,
     candidates: Candidates,
     lexicon: Lexicon,
     settings: Scoring,
@@ -120,7 +119,7 @@ def _test_scope(
     label: str | None,
     rows: pl.DataFrame,
     budget: float,
-    image_vectors: FloatArray,
+    image_vectors: Vectors | FloatArray,
     candidates: Candidates,
     lexicon: Lexicon,
 ) -> pl.DataFrame:
@@ -144,11 +143,15 @@ def _test_scope(
         budget / len(lists) / min(map(could_have_been.__getitem__, found))
         for found in sources.values()
     ]
-    vectors = image_vectors[rows["row"].to_numpy()]
+    positions = rows["row"].to_numpy()
     labels = indices(rows["label"], sorted(set(rows["label"])))
     strata = Strata.of(labels, rows["wrong"].to_numpy())
-    result = contrast(lexicon.similarity(vectors, sources), strata)
-    chance = p_values(lexicon.prominence(vectors, sources), strata)
+    result = contrast(
+        blockwise(partial(lexicon.similarity, words=sources), image_vectors, positions), strata
+    )
+    chance = p_values(
+        blockwise(partial(lexicon.prominence, words=sources), image_vectors, positions), strata
+    )
     tests = pl.DataFrame(
         {
             "label": label,

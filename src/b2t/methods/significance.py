@@ -4,15 +4,18 @@ docs/method.md derives why the q-values hold although keywords come from the sam
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 from scipy.special import expit, gammaln, ndtr, xlogy
 
-from b2t.arrays import BoolArray, FloatArray, IntArray
+from b2t.arrays import BoolArray, FloatArray, IntArray, column_blocks
 
 # Below this z the normal approximation is good enough: such a keyword is never significant.
 REFINE_ABOVE = 1.5
+# Above this one, which takes over a thousand images, it always is.
+REFINE_BELOW = 36
 
 
 @dataclass(frozen=True)
@@ -25,13 +28,18 @@ class Strata:
     wrong: FloatArray  # One column of 0 and 1.
 
     @classmethod
-    def of(cls, labels: IntArray, wrong: BoolArray) -> Self:
-        errors, sizes = np.bincount(labels, wrong), np.bincount(labels)
+    def of(cls, labels: IntArray, wrong: BoolArray, among: BoolArray | None = None) -> Self:
+        rows = np.arange(len(labels)) if among is None else np.flatnonzero(among)
+        errors, sizes = np.bincount(labels[rows], wrong[rows]), np.bincount(labels[rows])
         mixed = (errors > 0) & (errors < sizes)
-        rows = np.argsort(labels, kind="stable")
+        rows = rows[np.argsort(labels[rows], kind="stable")]
         rows = rows[mixed[labels[rows]]]
         starts = np.cumsum(sizes[mixed]) - sizes[mixed]
         return cls(rows, starts, sizes[mixed], wrong[rows, None].astype(np.float64))
+
+    @cached_property
+    def outcome(self) -> FloatArray:
+        return self.centred(self.wrong)
 
     def sum(self, values: FloatArray) -> FloatArray:
         return np.add.reduceat(values, self.starts, axis=0)
@@ -54,25 +62,36 @@ class Contrast:
 
 def contrast(similarity: FloatArray, strata: Strata) -> Contrast:
     """Equation 1 for one class; for several, its mean weighted by errors x correct / images."""
-    values = strata.centred(similarity[strata.rows].astype(np.float64))
-    outcome = strata.centred(strata.wrong)
-    precision = float((outcome**2).sum())
-    difference = (outcome * values).sum(axis=0) / precision
-    freedom = max(len(values) - len(strata.sizes) - 1, 1)
-    residual = ((values - outcome * difference) ** 2).sum(axis=0) / freedom
-    return Contrast(difference, np.sqrt(residual / precision), freedom)
+    freedom = max(len(strata.rows) - len(strata.sizes) - 1, 1)
+    differences, squares = [], []
+    for block in column_blocks(similarity):
+        difference, residuals = regress(block, strata)
+        differences.append(difference)
+        squares.append((residuals**2).sum(axis=0))
+    variance = np.concatenate(squares) / freedom / (strata.outcome**2).sum()
+    return Contrast(np.concatenate(differences), np.sqrt(variance), freedom)
+
+
+def regress(measure: FloatArray, strata: Strata) -> tuple[FloatArray, FloatArray]:
+    """Each column's slope on the outcome, within classes, and the residuals of `strata.rows`."""
+    values = strata.centred(measure[strata.rows].astype(np.float64))
+    slope = (strata.outcome * values).sum(axis=0) / (strata.outcome**2).sum()
+    return slope, values - strata.outcome * slope
 
 
 def p_values(measure: FloatArray, strata: Strata) -> FloatArray:
     """Per column, the chance of errors that measure so high, were they drawn at random."""
     if not len(strata.rows):
         return np.ones(measure.shape[1])
-    values = strata.centred(measure[strata.rows].astype(np.float64))
-    outcome = strata.centred(strata.wrong)
+    return np.concatenate([_tails(block, strata) for block in column_blocks(measure)])
+
+
+def _tails(measure: FloatArray, strata: Strata) -> FloatArray:
+    values, outcome = strata.centred(measure[strata.rows].astype(np.float64)), strata.outcome
     variance = (strata.sum(outcome**2) * strata.sum(values**2) / (strata.sizes[:, None] - 1)).sum(0)
     z = (outcome * values).sum(axis=0) / np.sqrt(variance + 1e-18)
     tail = ndtr(-z)
-    if (promising := z > REFINE_ABOVE).any():
+    if (promising := (z > REFINE_ABOVE) & (z < REFINE_BELOW)).any():
         chosen = values[:, promising]
         tail[promising] = _permutation_tail(chosen / chosen.std(axis=0), strata)
     return tail

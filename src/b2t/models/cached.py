@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from b2t.arrays import FloatArray, matrix, unit
-from b2t.config import Captioning, Runtime
+from b2t.config import Runtime
 from b2t.models.hub import Pinned, pin
 from b2t.store import Shelf
 
@@ -31,10 +31,17 @@ STAGE_VERSIONS = {
     "last_layers": 1,
     "features": 1,
     "checkpoints": 1,
+    "prompt_ensembles": 1,
+    "saliency": 1,
+    "generated": 1,
+    "latents": 1,
+    "sd_distances": 1,
+    "tiny_pipelines": 1,
 }
 # These stay in float32. An audited model must make its own errors, and a prompt's rounding
-# error shifts every image the same way instead of averaging out.
-EXACT_STAGES = ("logits", "text_embeddings")
+# error shifts every image the same way instead of averaging out. An SD score is a difference of
+# about 0.003 per element, which half precision would round away.
+EXACT_STAGES = ("logits", "text_embeddings", "prompt_ensembles", "latents", "sd_distances")
 
 
 class Models:
@@ -46,17 +53,6 @@ class Models:
         pinned = pin(name, self.runtime.store)
         self.used[pinned.name] = pinned.revision
         return pinned
-
-    def captions(self, images: pl.DataFrame, settings: Captioning) -> pl.Series:
-        pinned = self.pin(settings.model)
-
-        def compute(files: Files, engine: "Engine") -> Iterator[list[str]]:
-            from b2t.models.captioner import caption_images
-
-            return caption_images(pinned, settings, files, engine)
-
-        recipe = pinned.identity | settings.params("instruction", "opening", "max_tokens")
-        return self.per_image("captions", recipe, images, compute).cast(pl.String)
 
     def embeddings(self, images: pl.DataFrame, encoder: str) -> pl.DataFrame:
         """`image` and its `embedding`, a unit vector."""
@@ -73,6 +69,8 @@ class Models:
 
     def text_embeddings(self, texts: Sequence[str], clip: str) -> FloatArray:
         """One unit vector per text."""
+        if not texts:
+            return np.zeros((0, 0), np.float32)
         pinned = self.pin(clip)
 
         def compute(missing: Sequence[str], engine: "Engine") -> Iterator[FloatArray]:
@@ -84,6 +82,23 @@ class Models:
         ordered = [texts[position] for position in order]
         vectors = self.fetch("text_embeddings", pinned.identity, ordered, ordered, compute)
         return matrix(vectors)[np.argsort(order)]
+
+    def prompt_ensembles(
+        self, prompts: Sequence[str], templates: Sequence[str], clip: str
+    ) -> FloatArray:
+        """Per prompt, the mean of its unit embeddings in all templates.
+
+        Only the means are stored: ImageNet's classes with 20 keywords make 1.7 million texts.
+        """
+        pinned = self.pin(clip)
+
+        def compute(missing: Sequence[str], engine: "Engine") -> Iterator[FloatArray]:
+            from b2t.models.clip import load_clip
+
+            return load_clip(pinned).embed_ensembles(missing, templates, engine)
+
+        recipe = pinned.identity | {"templates": list(templates)}
+        return matrix(self.fetch("prompt_ensembles", recipe, prompts, prompts, compute))
 
     def embedder(self, clip: str) -> Callable[[Sequence[str]], FloatArray]:
         return lambda texts: self.text_embeddings(texts, clip)

@@ -14,6 +14,8 @@ from b2t.models.engine import Engine
 from b2t.models.hub import Pinned
 from b2t.models.loading import loading
 
+TEXT_BATCH = 64
+
 
 class Clip:
     def __init__(self, pinned: Pinned) -> None:
@@ -32,8 +34,30 @@ class Clip:
             return normalize(self._encode(tokens, engine.device), dim=-1).cpu().numpy()
 
         return engine.map(
-            "Embedding text", texts, lambda batch: self.tokenizer(list(batch)), infer, 64
+            "Embedding text", texts, lambda batch: self.tokenizer(list(batch)), infer, TEXT_BATCH
         )
+
+    def embed_ensembles(
+        self, prompts: Sequence[str], templates: Sequence[str], engine: Engine
+    ) -> Iterator[FloatArray]:
+        """Per prompt, the mean of its unit vectors in all templates."""
+        self.model.to(engine.device)
+
+        def prepare(batch: Sequence[str]) -> list[torch.Tensor]:
+            return [
+                self.tokenizer([template.replace("{}", prompt) for prompt in batch])
+                for template in templates
+            ]
+
+        def infer(by_template: list[torch.Tensor]) -> FloatArray:
+            # Within one template, the prompts share its opening.
+            parts = torch.cat(by_template).split(TEXT_BATCH)
+            vectors = normalize(
+                torch.cat([self._encode(part, engine.device) for part in parts]), dim=-1
+            )
+            return vectors.view(len(templates), -1, vectors.shape[1]).mean(dim=0).cpu().numpy()
+
+        return engine.map("Embedding prompts", prompts, prepare, infer, TEXT_BATCH // 2)
 
     def _encode(self, tokens: torch.Tensor, device: torch.device) -> torch.Tensor:
         model: Any = self.model

@@ -1,5 +1,6 @@
 """Device, precision and batching: how a network is run, never what it computes."""
 
+import re
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -14,6 +15,7 @@ from torch.nn.utils.fusion import fuse_conv_bn_eval
 
 from b2t.config import Runtime
 from b2t.errors import B2TError
+from b2t.models.devices import choose_device, fast_dtype
 from b2t.progress import Bar
 
 Item = TypeVar("Item")
@@ -26,9 +28,9 @@ GPU_BATCH_FACTOR = 8
 class Engine:
     def __init__(self, runtime: Runtime, threads: int, exact: bool = False) -> None:
         """With `exact`, precision stays float32 whatever the settings say."""
-        self.device = _device(runtime.device)
+        self.device = choose_device(runtime.device)
         precision = "float32" if exact else runtime.precision
-        self.dtype = _fast_dtype(self.device) if precision == "auto" else getattr(torch, precision)
+        self.dtype = fast_dtype(self.device) if precision == "auto" else getattr(torch, precision)
         self.threads = threads
 
     @property
@@ -60,6 +62,7 @@ class Engine:
 
         On a CPU, whole batches side by side keep the cores busier than one batch split among
         them. On a GPU, or if `infer` is not `reentrant`, the streams take turns to infer.
+        A batch that runs out of memory is halved, and so are all later ones.
         """
         on_cpu = self.device.type == "cpu"
         size = batch_size if on_cpu else batch_size * GPU_BATCH_FACTOR
@@ -73,22 +76,41 @@ class Engine:
         torch.set_num_threads(self.threads // streams if side_by_side else self.threads)
         turn = nullcontext() if side_by_side else threading.Lock()
 
-        def run(start: int) -> Result:
-            batch = prepare(items[start : start + size])
-            with turn, torch.inference_mode():
-                return infer(batch)
+        fits = size
+
+        def attempt(batch: Sequence[Item]) -> list[Result]:
+            nonlocal fits
+            if len(batch) <= fits:
+                prepared = prepare(batch)
+                try:
+                    with turn, torch.inference_mode():
+                        return [infer(prepared)]
+                except RuntimeError as error:
+                    if not re.search("out of memory|can't allocate memory", str(error)):
+                        raise
+                if len(batch) == 1:
+                    raise B2TError(
+                        f"{title}: one input does not fit into the memory of {self.device}. "
+                        "Choose a smaller model, or another runtime.device."
+                    )
+                fits = min(fits, (len(batch) + 1) // 2)
+            half = (len(batch) + 1) // 2
+            return attempt(batch[:half]) + attempt(batch[half:])
+
+        def run(start: int) -> list[Result]:
+            return attempt(items[start : start + size])
 
         pool = ThreadPoolExecutor(streams)
-        running: deque[Future[Result]] = deque()
+        running: deque[Future[list[Result]]] = deque()
         try:
             with Bar(desc=title, total=len(items)) as bar:
                 running.extend(pool.submit(run, start) for start in starts[: 2 * streams])
                 for start in starts:
-                    result = running.popleft().result()
+                    results = running.popleft().result()
                     if (ahead := start + 2 * streams * size) < len(items):
                         running.append(pool.submit(run, ahead))
                     bar.update(min(size, len(items) - start))
-                    yield result
+                    yield from results
         finally:
             pool.shutdown(cancel_futures=True)
 
@@ -105,25 +127,3 @@ def fold_batch_norms(network: nn.Module) -> nn.Module:
                     setattr(block, conv_name, fuse_conv_bn_eval(conv, norm))
                     setattr(block, norm_name, nn.Identity())
     return network
-
-
-def _device(name: str) -> torch.device:
-    accelerator = torch.accelerator.current_accelerator(check_available=True)
-    if name == "auto":
-        return accelerator or torch.device("cpu")
-    device = torch.device(name)
-    if device.type != "cpu" and (accelerator is None or accelerator.type != device.type):
-        raise B2TError(f"runtime.device is {name}, but torch finds no such device. Set it to auto.")
-    return device
-
-
-def _fast_dtype(device: torch.device) -> torch.dtype:
-    if device.type == "cuda":
-        native = torch.cuda.is_bf16_supported(including_emulation=False)
-        return torch.bfloat16 if native else torch.float16
-    if device.type == "cpu":
-        # Without these instructions bfloat16 is emulated, and slower than float32.
-        features = torch.cpu.get_capabilities()
-        if features.get("avx512_bf16") or features.get("amx_bf16"):
-            return torch.bfloat16
-    return torch.float32

@@ -1,7 +1,6 @@
 """Fine-tuning a whole network with ERM or Group DRO (Sagawa et al., 2020; Appendix G.1.3)."""
 
 import logging
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,12 +12,12 @@ from torch.utils.data import DataLoader, Dataset
 from torchvision import transforms
 
 from b2t.arrays import IntArray
-from b2t.artifacts import atomic
 from b2t.config import FineTuning, Step
 from b2t.data.decode import decode
 from b2t.errors import B2TError
 from b2t.methods.robust_head import group_accuracy
 from b2t.models.blueprints import Preprocess, build_preprocess, timm_preprocessing
+from b2t.models.checkpoint import Checkpoint
 from b2t.models.engine import Engine
 from b2t.models.hub import Pinned
 from b2t.models.loading import loading
@@ -121,15 +120,12 @@ class Run:
             timm_preprocessing(config | {"input_size": [3, side, side]})
         )
 
-    def fit(self, validation: Split, checkpoint: Path, save_seconds: float) -> tuple[int, float]:
+    def fit(self, validation: Split, path: Path, save_seconds: float) -> tuple[int, float]:
         """Train, or go on training, and keep the best epoch's weights. Returns it and its score."""
         parts = {"model": self.model, "optimizer": self.optimizer, "scaler": self.scaler}
-        if checkpoint.exists():
-            saved = torch.load(checkpoint, map_location=self.engine.device, weights_only=True)
-            self.state = saved["state"]
-            for name, part in parts.items():
-                part.load_state_dict(saved[name])
-        saved_at, epochs = time.monotonic(), self.settings.epochs
+        checkpoint = Checkpoint(path, parts, save_seconds)
+        self.state |= checkpoint.restore(self.engine.device)
+        epochs = self.settings.epochs
         for epoch in Bar(
             range(self.state["epoch"], epochs),
             desc="Training",
@@ -146,14 +142,7 @@ class Run:
             if score > self.state["score"]:
                 best = {name: tensor.clone() for name, tensor in self.model.state_dict().items()}
                 self.state |= {"score": score, "best_epoch": epoch + 1, "best": best}
-            if epoch + 1 == epochs or time.monotonic() - saved_at >= save_seconds:
-                with atomic(checkpoint) as temporary, temporary.open("wb") as file:
-                    torch.save(
-                        {"state": self.state}
-                        | {name: part.state_dict() for name, part in parts.items()},
-                        file,
-                    )
-                saved_at = time.monotonic()
+            checkpoint.save(self.state, last=epoch + 1 == epochs)
         self.model.load_state_dict(self.state["best"])
         return self.state["best_epoch"], self.state["score"]
 

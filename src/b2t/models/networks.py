@@ -1,7 +1,7 @@
 """Image networks from timm, transformers and open_clip, behind one interface."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,9 +12,12 @@ from torch import nn
 from b2t.arrays import FloatArray
 from b2t.data.decode import decode
 from b2t.models.blueprints import Blueprint, Output, build_preprocess, timm_preprocessing
+from b2t.models.cached import Files
 from b2t.models.engine import Engine, fold_batch_norms
 from b2t.models.hub import Pinned
 from b2t.models.loading import from_pretrained, loading
+
+PixelLoader = Callable[[Files], torch.Tensor]
 
 
 @dataclass
@@ -26,20 +29,23 @@ class Network:
     architecture: Blueprint | None = None  # None if it cannot be rebuilt.
     classes: list[str] | None = None
 
-    def run(
-        self, title: str, files: Sequence[tuple[str, str]], engine: Engine
-    ) -> Iterator[FloatArray]:
-        """Changes the module for good: its precision, and batch norms folded away."""
+    def ready(self, engine: Engine) -> tuple[PixelLoader, Callable[[torch.Tensor], torch.Tensor]]:
+        """How to load a batch and how to run it. Changes the module for good: its precision,
+        and batch norms folded away.
+        """
         module = engine.place(fold_batch_norms(self.module))
-        preprocess = build_preprocess(self.preprocessing)
+        return pixel_loader(self.preprocessing), lambda pixels: module(engine.pixels(pixels))
 
-        def prepare(batch: Sequence[tuple[str, str]]) -> torch.Tensor:
-            return torch.stack([preprocess(decode(*file)) for file in batch])
+    def run(self, title: str, files: Files, engine: Engine) -> Iterator[FloatArray]:
+        prepare, forward = self.ready(engine)
+        return engine.map(
+            title, files, prepare, lambda pixels: forward(pixels).float().cpu().numpy(), 8
+        )
 
-        def infer(batch: torch.Tensor) -> FloatArray:
-            return module(engine.pixels(batch)).float().cpu().numpy()
 
-        return engine.map(title, files, prepare, infer, 8)
+def pixel_loader(preprocessing: Blueprint) -> PixelLoader:
+    preprocess = build_preprocess(preprocessing)
+    return lambda batch: torch.stack([preprocess(decode(*file)) for file in batch])
 
 
 def load_encoder(pinned: Pinned) -> Network:

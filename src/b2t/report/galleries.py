@@ -38,12 +38,12 @@ def galleries(
 
 def _cards(rows: pl.DataFrame) -> list[dict[str, Any]]:
     return [
-        row | {"thumbnail": _thumbnail(row["path"], row["sha256"])}
+        row | {"thumbnail": thumbnail(row["path"], row["sha256"])}
         for row in rows.iter_rows(named=True)
     ]
 
 
-def _thumbnail(path: str, sha256: str) -> str:
+def thumbnail(path: str, sha256: str) -> str:
     image = decode(path, sha256)
     image.thumbnail((THUMBNAIL_SIDE, THUMBNAIL_SIDE))
     image.info.clear()  # The page gets sent around; a camera's comments stay behind.

@@ -1,21 +1,21 @@
-"""One self-contained HTML page, and its summary as text."""
+"""A classifier's page, and its summary as text."""
 
-import os
 from collections.abc import Mapping
-from importlib.metadata import version
 from typing import Any
 
-import jinja2
 import polars as pl
 
 from b2t.data.classes import readable_names
+from b2t.methods.sampling import one_per_image
 from b2t.report import sentences
 from b2t.report.charts import score_chart
 from b2t.report.galleries import galleries
+from b2t.report.rendering import render
 
 # With these limits the page stays a few megabytes, whatever the number of classes.
 FINDINGS_WITH_GALLERY = 20
 OPEN_CHARTS = 4
+CLASSES_COMPARED, KEYWORDS_COMPARED, CHANGES_IN_SUMMARY = 20, 10, 10
 
 
 def render_report(
@@ -31,9 +31,10 @@ def render_report(
         [*predictions["label"].unique(), *predictions["prediction"].unique()], class_names
     )
     images = predictions.drop("caption", strict=False).join(
-        audit["captions"].select("image", "caption"), on="image", how="left"
+        one_per_image(audit["captions"]), on="image", how="left"
     )
     overview = sentences.overview(predictions, classes, findings, names)
+    overview += sentences.skipped_sentence(audit.get("skipped"))
     verdict = sentences.debiasing_verdict(tables["debiased"]) if "debiased" in tables else None
     described = [
         finding
@@ -46,15 +47,13 @@ def render_report(
         )
         for finding in findings.iter_rows(named=True)
     ]
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("b2t.report"),
-        autoescape=True,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        undefined=jinja2.StrictUndefined,
-    )
-    environment.filters["private"] = _without_folders
-    page = environment.get_template("report.html").render(
+    changes = [
+        row | {"sentence": sentences.change_sentence(row, names)}
+        for row in (audit["changes"].to_dicts() if "changes" in audit else ())
+    ]
+    page = render(
+        "report.html",
+        provenance,
         title=title,
         overview=overview,
         verdict=verdict,
@@ -62,19 +61,30 @@ def render_report(
         names=names,
         classes=_class_sections(audit),
         open_charts=OPEN_CHARTS,
+        changes=changes,
+        keyword_gaps=_keyword_gaps(audit["table3"]) if "table3" in audit else [],
         tables={name: table.to_dicts() for name, table in tables.items()},
-        models=provenance["models"],
-        settings=_flat(provenance["settings"]),
         rate=provenance["settings"]["scoring"]["false_discovery_rate"],
-        version=version("b2t"),
     )
-    return page, sentences.summary([*overview, *filter(None, [verdict])], findings, names)
+    return page, sentences.summary(
+        [
+            *overview,
+            *filter(None, [verdict]),
+            *(row["sentence"] for row in changes[:CHANGES_IN_SUMMARY]),
+        ],
+        findings,
+        names,
+    )
 
 
 def _class_sections(audit: Mapping[str, pl.DataFrame]) -> list[dict[str, Any]]:
-    """Classes with findings first, then by errors. The pool is a class without a label."""
+    """Classes with findings first, then the hardest. The pool is a class without a label."""
     keywords = audit["keywords"].partition_by("label", as_dict=True)
-    sections = audit["classes"].sort("errors", "label", descending=[True, False]).to_dicts()
+    sections = (
+        audit["classes"]
+        .sort(pl.col("errors") / pl.col("images"), "label", descending=[True, False])
+        .to_dicts()
+    )
     if audit["pooled_keywords"].height:
         keywords[(None,)] = audit["pooled_keywords"]
         totals = audit["classes"].select(pl.sum("images", "errors")).row(0, named=True)
@@ -88,17 +98,9 @@ def _class_sections(audit: Mapping[str, pl.DataFrame]) -> list[dict[str, Any]]:
     return sorted(sections, key=lambda section: section["label"] not in headlines)
 
 
-def _flat(settings: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
-    flat: dict[str, Any] = {}
-    for key, value in sorted(settings.items()):
-        if isinstance(value, Mapping):
-            flat |= _flat(value, f"{prefix}{key}.")
-        elif value not in (None, []):
-            flat[prefix + key] = ", ".join(map(str, value)) if isinstance(value, list) else value
-    return flat
-
-
-def _without_folders(value: object) -> str:
-    """The page gets sent around; where things lie on the auditor's disk is not its business."""
-    text = str(value)
-    return text.rpartition(os.sep)[2] if text.startswith(os.sep) else text
+def _keyword_gaps(table: pl.DataFrame) -> list[list[list[dict[str, Any]]]]:
+    """By class, then by keyword, one entry per classifier."""
+    return [
+        [rows.to_dicts() for rows in of_class.partition_by("keyword")[:KEYWORDS_COMPARED]]
+        for of_class in table.partition_by("label")[:CLASSES_COMPARED]
+    ]

@@ -8,6 +8,7 @@ import polars as pl
 from b2t.methods.kinds import CONFUSION
 from b2t.methods.mentions import stems
 from b2t.methods.scores import NO_CORRECT, POWER, TESTED, TOO_FEW_ERRORS, TRAIT_SHARE
+from b2t.report.rendering import terminal_text
 
 
 def count(number: int, noun: str, plural: str | None = None) -> str:
@@ -88,6 +89,15 @@ def overview(
     return lines
 
 
+def skipped_sentence(skipped: pl.DataFrame | None) -> list[str]:
+    if skipped is None or skipped.is_empty():
+        return []
+    return [
+        f"Skipped as missing or unreadable: {count(skipped.height, 'image')}, listed in "
+        "skipped.csv."
+    ]
+
+
 def _headline(errors: int, classes: pl.DataFrame, findings: pl.DataFrame) -> str:
     if not errors:
         return "No bias found: the classifier made no errors."
@@ -142,6 +152,16 @@ def debiasing_verdict(table: pl.DataFrame) -> str:
     return " ".join(parts)
 
 
+def change_sentence(change: Mapping[str, Any], names: Mapping[str, str]) -> str:
+    where = "across classes" if change["label"] is None else f"in “{names[change['label']]}”"
+    return (
+        f"{change['fate'].capitalize()}: “{change['keyword']}” {where} costs {change['baseline']} "
+        f"{change['cost_before']:.0f} points of accuracy and {change['classifier']} "
+        f"{change['cost_after']:.0f} (a change of {change['change_low']:+.0f} to "
+        f"{change['change_high']:+.0f})."
+    )
+
+
 def summary(
     lines: list[str], findings: pl.DataFrame, names: Mapping[str, str], limit: int = 5
 ) -> str:
@@ -150,7 +170,4 @@ def summary(
         f"  {row['finding']}. {finding_sentence(row, names)}"
         for row in findings.head(limit).iter_rows(named=True)
     ]
-    # Class names and keywords are users' text: no escape sequence may reach the terminal.
-    return "".join(
-        "".join(filter(str.isprintable, line)) + "\n" for line in [lines[0], *top, *lines[1:]]
-    )
+    return terminal_text([lines[0], *top, *lines[1:]])

@@ -12,7 +12,7 @@ from b2t.errors import B2TError, some
 
 def read(source: Source) -> pl.DataFrame:
     assert source.table is not None
-    rows = read_columns(source.table, required=("image", "label"))
+    rows = read_columns(source.table, required=("image", "label"), named=source.columns)
     return locate(rows.select("image", "label", "split", "group"), source.root, source.table)
 
 

@@ -1,30 +1,51 @@
-"""Waterbirds as Sagawa et al. publish it: metadata.csv beside one folder per species."""
+"""Waterbirds as Sagawa et al., WILDS, SubpopBench or Hugging Face lay it out."""
+
+from pathlib import Path
 
 import polars as pl
 
 from b2t.config import Source
+from b2t.data.layouts import parquet
 from b2t.data.layouts.table import locate
-from b2t.data.tables import read_table, split_names
-from b2t.errors import B2TError, some
+from b2t.data.tables import read_table, require_columns, split_names
+from b2t.errors import B2TError
+
+# Where the species folders are, below the root.
+FOLDERS = ("waterbirds_v1.0", "waterbird_complete95_forest2water2", "")
+CLASSES, PLACES = {"0": "landbird", "1": "waterbird"}, {"0": "land", "1": "water"}
+
+
+def metadata_file(root: Path) -> Path | None:
+    places = [
+        *(root / folder / "metadata.csv" for folder in reversed(FOLDERS)),
+        root / "metadata_waterbirds.csv",
+    ]
+    return next(filter(Path.is_file, places), None)
 
 
 def read(source: Source) -> pl.DataFrame:
-    metadata = source.root / "metadata.csv"
-    if not metadata.is_file():
+    root = source.root
+    if metadata := metadata_file(root):
+        folder = next(root / name for name in FOLDERS if (root / name).is_dir())
+        rows = locate(_listed(metadata), folder, metadata)
+    elif parquet.files_with_images(root):
+        rows = parquet.read(source.model_copy(update={"target": "label", "attribute": "place"}))
+    else:
         raise B2TError(
-            f"{source.root} has no metadata.csv. Put it and the species folders directly in there."
+            f"{root} has no metadata.csv. Put it and the species folders directly in there."
         )
+    return rows.with_columns(pl.col("label").replace(CLASSES), pl.col("group").replace(PLACES))
+
+
+def _listed(metadata: Path) -> pl.DataFrame:
     table = read_table(metadata)
-    if missing := {"img_filename", "y", "split", "place"} - set(table.columns):
-        raise B2TError(f"{metadata} lacks the columns {some(sorted(missing))}.")
+    if "place" not in table.columns:  # SubpopBench's names.
+        table = table.rename({"filename": "img_filename", "a": "place"}, strict=False)
+    require_columns(table, ("img_filename", "y", "split", "place"), metadata)
     if table.filter(
         ~pl.all_horizontal(pl.col("y", "place").is_in(["0", "1"]).fill_null(False))
     ).height:
         raise B2TError(f"{metadata}: y and place must be 0 or 1 in every row.")
-    rows = table.select(
-        image="img_filename",
-        label=pl.col("y").replace({"0": "landbird", "1": "waterbird"}),
-        split=split_names(table["split"], metadata),
-        group=pl.col("place").replace({"0": "land", "1": "water"}),
+    return table.select(
+        image="img_filename", label="y", split=split_names(table["split"], metadata), group="place"
     )
-    return locate(rows, source.root, metadata)

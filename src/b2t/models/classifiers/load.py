@@ -2,6 +2,7 @@
 
 import dataclasses
 from pathlib import Path
+from typing import Any
 
 from b2t.config import Classifier, read_layer
 from b2t.data.classes import read_class_list
@@ -49,15 +50,17 @@ def load_classifier(classifier: Classifier, pinned: Pinned | None) -> Network:
 
 
 def _chosen_preprocessing(
-    name: str | None, input_size: list[int] | None = None
+    name: str | dict[str, Any] | None, input_size: list[int] | None = None
 ) -> Blueprint | None:
     if name is None:
         return None
-    if name != "imagenet" and not Path(name).is_file():
+    if isinstance(name, str) and name != "imagenet" and not Path(name).is_file():
         raise B2TError(
             f"{name} does not exist. Preprocessing is 'imagenet' or a YAML or JSON file."
         )
-    stated = {} if name == "imagenet" else read_layer(Path(name))
+    stated = (
+        name if isinstance(name, dict) else {} if name == "imagenet" else read_layer(Path(name))
+    )
     if unknown := set(stated) - PREPROCESS_KEYS:
         raise B2TError(
             f"{name} has unknown keys {some(sorted(unknown))}; it may have "

@@ -15,7 +15,6 @@ from b2t.config import Classifier
 from b2t.data.classes import name_outputs, read_class_list, spell_like
 from b2t.data.imagenet import clip_templates
 from b2t.errors import B2TError
-from b2t.methods.zero_shot import ensemble
 from b2t.models.cached import Files, Models
 from b2t.models.names import is_architecture, is_function, side_files
 from b2t.store import file_digest
@@ -79,7 +78,7 @@ def predict(
     stored = StoredClassifier(classifier, models)
     if stored.is_zero_shot():
         outputs = list(names)
-        texts = ensemble(list(names.values()), clip_templates(), models.embedder(model))
+        texts = models.prompt_ensembles(list(names.values()), clip_templates(), model)
         scores: FloatArray = matrix(models.embeddings(images, model)["embedding"]) @ unit(texts).T
     else:
         # Before the long part, so that a mismatch shows at once.

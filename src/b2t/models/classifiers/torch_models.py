@@ -1,10 +1,7 @@
 """Classifiers from timm, torchvision and transformers, each with its own preprocessing."""
 
 import json
-from pathlib import Path
 from typing import Any
-
-from torch import nn
 
 from b2t.config import Classifier
 from b2t.data.imagenet import imagenet_names
@@ -13,6 +10,7 @@ from b2t.models.blueprints import Blueprint, Output, build_classifier, timm_prep
 from b2t.models.hub import Pinned
 from b2t.models.loading import from_pretrained
 from b2t.models.networks import Network, timm_network, transformers_preprocessing
+from b2t.models.weights import read_weights
 
 
 def from_repository(pinned: Pinned) -> Network:
@@ -66,7 +64,7 @@ def from_architecture(classifier: Classifier, classes: list[str] | None) -> Netw
         )
         preprocessing = _torchvision_preprocessing(published.transforms())
     if classifier.weights:
-        _load_weights(module, classifier.weights)
+        module.load_state_dict(read_weights(classifier.weights))
     return Network(module, preprocessing, architecture, classes)
 
 
@@ -81,10 +79,3 @@ def _torchvision_preprocessing(preset: Any) -> Blueprint:
             "std": preset.std,
         }
     )
-
-
-def _load_weights(module: nn.Module, weights: Path) -> None:
-    from timm.models import load_state_dict
-
-    # Unwraps training checkpoints, and reads tensors only: no code in the file runs.
-    module.load_state_dict(load_state_dict(str(weights), use_ema=False, weights_only=True))

@@ -1,0 +1,28 @@
+# On a cluster the submit host downloads the models, and compute jobs stay offline.
+
+if workflow.remote_exec:
+    os.environ["HF_HUB_OFFLINE"] = "1"
+
+
+localrules:
+    download_models,
+
+
+def downloaded_models(wildcards):
+    name = wildcards.get("dataset") or wildcards.prompt_set
+    return f"results/{name}/.models" if workflow.non_local_exec else []
+
+
+rule download_models:
+    """Fetch every model that the rules of a data set or prompt set may load."""
+    output:
+        marker=temp(touch("results/{name}/.models")),
+    log:
+        "logs/{name}/download_models.log",
+    conda:
+        "../envs/b2t.yaml"
+    params:
+        names=lambda wildcards: models_of(settings, wildcards.name),
+        runtime=RUNTIME,
+    script:
+        "../workflow/scripts/download_models.py"

@@ -1,0 +1,89 @@
+"""Each listed file's content hash, and whether it can be read as an image."""
+
+import hashlib
+import os
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import polars as pl
+
+from b2t.data.decode import UnreadableError, read_image
+from b2t.errors import B2TError, some
+from b2t.progress import Bar
+from b2t.store import Shelf
+
+# A run goes on without this many images, or this share of them, but never without half.
+MOST_SKIPPED, MOST_SKIPPED_SHARE = 3, 0.05
+MISSING = "does not exist"
+VERSION = 1  # Raise it when the decoder accepts other files.
+FINDING = pl.Struct({"sha256": pl.String, "problem": pl.String})
+
+
+def with_hashes(images: pl.DataFrame, store: Path | None = None) -> pl.DataFrame:
+    """Add `sha256` and `problem`. With a store, a file is read again only if it was written to."""
+    paths = images["path"]
+
+    def compute(positions: list[int]) -> Iterator[pl.Series]:
+        with (
+            ThreadPoolExecutor(pl.thread_pool_size()) as pool,
+            Bar(desc="Indexing", total=len(positions)) as bar,
+        ):
+            for start in range(0, len(positions), 256):
+                batch = paths.gather(positions[start : start + 256])
+                yield pl.Series(list(pool.map(_inspect, batch)), dtype=FINDING)
+                bar.update(len(batch))
+
+    if store is None:
+        found = pl.concat([pl.Series(dtype=FINDING), *compute(list(range(len(paths))))])
+    else:
+        keys = [file_state(path) for path in paths]
+        found = Shelf(store, "files", {"stage_version": VERSION}).fetch(keys, compute)
+    return images.with_columns(found.cast(FINDING).struct.unnest())
+
+
+def file_state(path: str) -> str:
+    """Changes whenever the file is written, even if its modification time is put back."""
+    try:
+        about = os.stat(path)  # noqa: PTH116 - a Path per image would double the time
+    except OSError:
+        return MISSING
+    # Within the clock's resolution, a second write would leave no trace.
+    unsettled = time.time() - about.st_ctime < 2 and time.time_ns()
+    facts = (path, about.st_ino, about.st_size, about.st_mtime_ns, about.st_ctime_ns, unsettled)
+    return hashlib.blake2b(repr(facts).encode(), digest_size=16).hexdigest()
+
+
+def _inspect(path: str) -> dict[str, str | None]:
+    if not os.path.isfile(path):  # noqa: PTH113 - Path.is_file raises on too long a name
+        return {"sha256": None, "problem": MISSING}
+    content, problem = Path(path).read_bytes(), None
+    try:
+        read_image(content, at_least=1)
+    except UnreadableError as error:
+        problem = str(error)
+    return {"sha256": hashlib.sha256(content).hexdigest(), "problem": problem}
+
+
+def split_skipped(images: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The usable images, and the `image` and `problem` of the rest."""
+    skipped = images.drop_nulls("problem")
+    require_few(skipped.select("path", "problem").rows(), images.height)
+    return images.filter(pl.col("problem").is_null()).drop("problem"), skipped.select(
+        "image", "problem"
+    )
+
+
+def require_few(problems: list[tuple[str, str]], listed: int) -> None:
+    if len(problems) > min(max(MOST_SKIPPED, MOST_SKIPPED_SHARE * listed), (listed - 1) / 2):
+        if all(problem == MISSING for _, problem in problems):
+            raise B2TError(
+                f"{len(problems)} of {listed} listed images do not exist: "
+                f"{some((path for path, _ in problems), 3)}. "
+                "Paths in a table must be absolute or relative to the images folder."
+            )
+        raise B2TError(
+            f"{len(problems)} of {listed} images cannot be used, which is too many to skip: "
+            f"{'; '.join(map(' '.join, problems[:3]))}. Replace or remove them."
+        )

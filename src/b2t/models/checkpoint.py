@@ -1,0 +1,35 @@
+"""Training state on disk, so that a killed run goes on where it was."""
+
+import time
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from b2t.artifacts import atomic
+
+
+class Checkpoint:
+    """`parts` have a `state_dict`; the caller's own `state` is stored beside them."""
+
+    def __init__(self, path: Path, parts: Mapping[str, Any], save_seconds: float) -> None:
+        self.path, self.parts, self.save_seconds = path, parts, save_seconds
+        self.saved_at = time.monotonic()
+
+    def restore(self, device: torch.device | None = None) -> dict[str, Any]:
+        """The saved `state`, which is empty on a first run."""
+        if not self.path.exists():
+            return {}
+        saved = torch.load(self.path, map_location=device, weights_only=True)
+        for name, part in self.parts.items():
+            part.load_state_dict(saved[name])
+        return saved["state"]
+
+    def save(self, state: Mapping[str, Any], last: bool) -> None:
+        """Does nothing until `save_seconds` have passed, unless this is the `last` step."""
+        if last or time.monotonic() - self.saved_at >= self.save_seconds:
+            parts = {name: part.state_dict() for name, part in self.parts.items()}
+            with atomic(self.path) as temporary, temporary.open("wb") as file:
+                torch.save({"state": state} | parts, file)
+            self.saved_at = time.monotonic()
