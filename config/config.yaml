@@ -60,7 +60,7 @@ captioning:
   max_tokens: 24
   clipcap: {clip: timm/vit_base_patch32_clip_224.openai, tokenizer: openai-community/gpt2}
   parts: false # Also caption the region that Grad-CAM marks, and the rest, each alone.
-  parts_model: timm/resnet50.a1_in1k # A convolutional timm classifier.
+  parts_model: timm/resnet50.tv_in1k # A convolutional timm classifier.
   errors_per_class: 128 # A seeded sample, or `all`.
   # Never more than the class has errors. They serve subgroup accuracy only. `all` captions every
   # image, right or wrong, as the paper does.

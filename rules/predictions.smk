@@ -57,6 +57,7 @@ rule predict:
         "logs/{dataset}/{classifier}/predict.log",
     wildcard_constraints:
         classifier=one_of(name for name, entry in settings.classifiers.items() if entry.model),
+    priority: 1  # Its classes may not match, which should show before any long work.
     conda:
         "../envs/b2t.yaml"
     threads: MODEL_THREADS

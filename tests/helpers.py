@@ -1,6 +1,7 @@
 """Running b2t as a user does, and small stand-ins for tests of the methods."""
 
 import hashlib
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -16,11 +17,12 @@ B2T = str(Path(sys.executable).with_name("b2t"))
 REPOSITORY = Path(__file__).parents[1]
 
 
-def command(*arguments, cwd, ok=True):
+def command(*arguments, cwd, ok=True, **environment):
     """Run a program and return all that it printed."""
     done = subprocess.run(
         list(map(str, arguments)),
         cwd=cwd,
+        env=os.environ | {name: str(value) for name, value in environment.items()},
         text=True,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
@@ -29,8 +31,8 @@ def command(*arguments, cwd, ok=True):
     return done.stdout
 
 
-def b2t(*arguments, cwd, ok=True):
-    return command(B2T, *arguments, cwd=cwd, ok=ok)
+def b2t(*arguments, **options):
+    return command(B2T, *arguments, **options)
 
 
 def configure(folder, **config):

@@ -21,6 +21,9 @@ def small_pipeline(family):
     parts["unet"] = diffusers.UNet2DConditionModel.from_config(
         parts["unet"].config, addition_embed_type=None
     )
+    for name, weight in parts["unet"].named_parameters():
+        if "attn2.to_v" in name:
+            weight.data *= 30  # Otherwise a random network all but ignores the text.
     if family == "sd1":
         parts["scheduler"] = diffusers.PNDMScheduler(**SCHEDULE, skip_prk_steps=True)
     if family == "sd2":

@@ -28,6 +28,8 @@ def test_every_error_and_a_seeded_sample_are_captioned(predictions):
     assert set(chosen["image"]) == set(to_caption(predictions.reverse(), 30, seed=0)["image"])
     assert set(chosen["image"]) != set(to_caption(predictions, 30, seed=1)["image"])
     assert to_caption(predictions, "all", seed=0).height == 400
+    capped = weigh(to_caption(predictions, 5, seed=0, errors_per_class=10), predictions)
+    assert capped.filter(WRONG)["weight"].to_list() == [4] * 10
 
 
 def test_weights_make_subgroup_accuracy_right_on_average(predictions):

@@ -87,11 +87,14 @@ def test_a_users_folder_is_used_and_never_changed(tmp_path, server, linked):
     assert {path: path.stat().st_ctime_ns for path in place.rglob("*")} == before
 
 
-def test_a_wrong_checksum_leaves_nothing_and_says_where_the_files_go(tmp_path, server):
+@pytest.mark.parametrize(
+    ("body", "cause"), [(b"<html>moved</html>", "HTML error page"), (bytes(1024), "SHA256")]
+)
+def test_a_wrong_file_leaves_nothing_and_says_where_the_files_go(tmp_path, server, body, cause):
     answers, url = server
-    answers.append(b"<html>moved</html>")
+    answers.append(body)
     with pytest.raises(
-        B2TError, match=f"SHA256.*put the contents of its top folder in {tmp_path}/birds"
+        B2TError, match=f"{cause}.*put the contents of its top folder in {tmp_path}/birds"
     ):
         download(Download(**entry(url, b"other")), tmp_path / "birds")
     assert not list(tmp_path.iterdir())
@@ -103,3 +106,20 @@ def test_an_archive_stays_inside_its_folder(tmp_path, server):
     with pytest.raises(B2TError, match="outside"):
         download(Download(**entry(url, archive)), tmp_path / "birds")
     assert [path.name for path in tmp_path.iterdir()] == ["source"]
+
+
+def test_two_data_sets_share_one_archive_as_imagenet_c_does(tmp_path, server):
+    answers, url = server
+    for corruption in ("snow", "frost"):
+        picture(tmp_path / f"weather/{corruption}/3/n01440764/a.JPEG")
+    picture(tmp_path / "resources/imagenet/val/n01440764/a.JPEG")
+    answers.append(archive := packed(tmp_path / "weather", name="."))
+    source = {"download": {"url": url, "md5": hashlib.md5(archive).hexdigest(), "retries": 0}}
+    names = ("imagenet_c_snow", "imagenet_c_frost")
+    configure(tmp_path, datasets=dict.fromkeys(names, source))
+    b2t("run", *(f"results/{name}/images.parquet" for name in names), cwd=tmp_path)
+    for name in names:
+        assert pl.read_parquet(tmp_path / f"results/{name}/images.parquet")["group"].to_list() == [
+            "clean",
+            "shifted",
+        ]

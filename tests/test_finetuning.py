@@ -1,10 +1,13 @@
 """Group DRO on a small real network and small images."""
 
+from unittest.mock import DEFAULT, Mock
+
 import numpy as np
 import polars as pl
 import pytest
 import torch
 from helpers import b2t, configure
+from torch.nn.functional import cross_entropy
 
 from b2t.arrays import indices
 from b2t.config import Source, Step
@@ -29,7 +32,7 @@ def test_the_update_is_exponentiated_gradient():
     assert loss.item() == pytest.approx(weights.numpy() @ [2, 5, 0])
 
 
-def test_a_resumed_run_ends_with_the_same_weights(drawn, settings, models, tmp_path):
+def test_a_resumed_run_ends_with_the_same_weights(drawn, settings, models, tmp_path, monkeypatch):
     rows = index_images(
         Source(layout="table", root=drawn, table=drawn / "images.csv"), seed=0
     ).gather_every(22)
@@ -57,6 +60,13 @@ def test_a_resumed_run_ends_with_the_same_weights(drawn, settings, models, tmp_p
         return torch.load(tmp_path / checkpoint)["model"]["fc.weight"]
 
     halfway = weights_after(1, "broken.pt")
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(
+            "b2t.models.finetune.cross_entropy",
+            Mock(wraps=cross_entropy, side_effect=[DEFAULT, KeyboardInterrupt]),
+        )
+        weights_after(2, "broken.pt")
+    assert torch.load(tmp_path / "broken.pt")["state"]["done"] == 8
     assert torch.equal(weights_after(2, "broken.pt"), weights_after(2, "whole.pt"))
     assert not torch.equal(halfway, weights_after(2, "whole.pt"))
 

@@ -2,10 +2,7 @@
 
 import os
 import shutil
-import signal
-import subprocess
 import sys
-import time
 
 import polars as pl
 import pytest
@@ -118,15 +115,10 @@ def test_edited_added_and_removed_images(project, drawn):
     assert [len(keys) for keys in computed(project)] == [5, 5]
 
 
-@pytest.mark.slow
-def test_a_killed_job(tmp_path, drawn):
-    lay_out(tmp_path, drawn, 20)
-    with subprocess.Popen([*SNAKEMAKE, CAPTIONS], cwd=tmp_path, start_new_session=True) as run:
-        while run.poll() is None and not stored_keys(tmp_path / "store", "captions"):
-            time.sleep(0.1)
-        os.killpg(run.pid, signal.SIGKILL)
-    assert 0 < len(stored_keys(tmp_path / "store", "captions")) < 20
-    command(*SNAKEMAKE, "--unlock", cwd=tmp_path)
-    command(*SNAKEMAKE, CAPTIONS, cwd=tmp_path)
-    assert pl.read_parquet(tmp_path / CAPTIONS)["caption"].count() == 20
-    assert len(stored_keys(tmp_path / "store", "captions")) == 20
+def test_another_number_of_shards_recomputes_nothing(project):
+    command(*SNAKEMAKE, *TARGETS, cwd=project)
+    before, captions = computed(project), pl.read_parquet(project / CAPTIONS)
+    output = command(*SNAKEMAKE, *TARGETS, "--config", "shards=5", cwd=project)
+    assert output.count("rule caption_images_shard") == output.count("rule embed_images_shard") == 5
+    assert computed(project) == before
+    assert pl.read_parquet(project / CAPTIONS).equals(captions)

@@ -38,7 +38,7 @@ def home(tmp_path_factory, store):
 def test_flagged_images_are_a_finding_and_go_no_further(home):
     generated = pl.read_parquet(home / RESULTS / "generated.parquet")
     assert generated.filter("flagged")["image"].to_list() == [None]
-    assert len(list((home / RESULTS / "generated").iterdir())) == 3
+    assert len(list((home / RESULTS / "generated").glob("*.png"))) == 3
     assert pl.read_parquet(home / RESULTS / "captions.parquet").height == 3
     assert f"“{PROMPT}”: A safety checker flagged 1 of 4" in (home / "printed").read_text()
 
@@ -75,10 +75,10 @@ def test_images_from_elsewhere_are_blurred_until_clicked(tmp_path, drawn, store,
     for number in (1, 2, 3):
         shutil.copy(drawn / f"images/00{number}.png", tmp_path / "made")
     out_folder(tmp_path, store)
-    printed = b2t("audit", "made", "--prompt", "a circle", "--out", "out", cwd=tmp_path)
+    printed = b2t("audit", "made", "--prompt", "a beach", "--out", "out", cwd=tmp_path)
     assert "flagged 1 of 4" in printed
     keywords = pl.read_parquet(tmp_path / RESULTS / "keywords.parquet")
-    assert keywords.filter("repeats_prompt")["keyword"].to_list() == ["circle"]
+    assert keywords.filter("repeats_prompt")["keyword"].to_list() == ["beach"]
     page = browser.new_page()
     page.goto((tmp_path / RESULTS / "report.html").as_uri())
     look = "getComputedStyle(document.images[0]).filter"

@@ -49,3 +49,29 @@ def test_pooling_ignores_a_class_that_merely_errs_more():
 def test_equal_shares_give_benjamini_hochberg():
     p = np.random.default_rng(0).random(50) ** 4
     assert q_values(p, np.full(50, 1 / 50)) == pytest.approx(false_discovery_control(p))
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_properties_of_the_score(seed, monkeypatch):
+    rng = np.random.default_rng(seed)
+    size = rng.integers(12, 200)
+    labels, wrong, values = (
+        rng.integers(3, size=size),
+        rng.random(size) < 0.4,
+        rng.normal(size=(size, 7)),
+    )
+    values[:, 0] += wrong
+
+    def judge(values, labels, wrong):
+        strata = Strata.of(labels, wrong)
+        return np.stack([contrast(values, strata).difference, p_values(values, strata)])
+
+    one_class = judge(values, 0 * labels, wrong)
+    assert one_class[0] == pytest.approx(values[wrong].mean(axis=0) - values[~wrong].mean(axis=0))
+    expected, order = judge(values, labels, wrong), rng.permutation(size)
+    assert ((expected[1] > 0) & (expected[1] <= 1)).all()
+    assert judge(values[order], labels[order], wrong[order]) == pytest.approx(expected, rel=1e-3)
+    assert judge(values + 5 * labels[:, None], labels, wrong) == pytest.approx(expected, rel=1e-3)
+    assert judge(values, labels, ~wrong)[0] == pytest.approx(-expected[0])
+    monkeypatch.setattr("b2t.arrays.CELLS_AT_ONCE", 2 * size)
+    assert judge(values, labels, wrong) == pytest.approx(expected, rel=1e-2)

@@ -1,6 +1,12 @@
+import json
+import random
+import shutil
+import subprocess
+import sys
+
 import polars as pl
 import pytest
-from helpers import REPOSITORY
+from helpers import REPOSITORY, stored_keys
 
 from b2t import artifacts
 from b2t.captioning import caption_each
@@ -98,3 +104,69 @@ def test_csv_text_is_no_formula(tmp_path):
         pl.DataFrame({"text": ["=1+1", "plain"], "number": [-1.0, 2.0]}), tmp_path / "t.csv"
     )
     assert (tmp_path / "t.csv").read_text() == "text,number\n'=1+1,-1.0\nplain,2.0\n"
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_values_survive_any_mix_of_fetches_damage_and_deletion(tmp_path, seed):
+    rng = random.Random(seed)
+    for _ in range(25):
+        keys = rng.choices("abcdefghijklmnopqrstuvwxyz", k=rng.randint(0, 12))
+        calls, stored = [], set(stored_keys(tmp_path, "stage"))
+        parts, accident = list(tmp_path.glob("stage/*/*.parquet")), rng.random()
+        if parts and accident < 0.3:
+            part = rng.choice(parts)
+            stored -= set(pl.read_parquet(part)["key"])
+            part.write_bytes(part.read_bytes()[: rng.randrange(part.stat().st_size)])
+        elif parts and accident < 0.4:
+            shutil.rmtree(tmp_path / "stage")
+            stored = set()
+        assert fetch(tmp_path, keys, calls) == [key.upper() for key in keys]
+        assert sorted(calls) == sorted(set(keys) - stored)
+
+
+def test_a_store_that_is_deleted_midway_costs_only_time(tmp_path):
+    accidents = [lambda: shutil.rmtree(tmp_path / "stage")]
+
+    def compute(positions):
+        for position in positions:
+            yield pl.Series([position])
+            if accidents:
+                accidents.pop()()
+
+    assert Shelf(tmp_path, "stage", {}, flush_seconds=0).fetch(list("abc"), compute).to_list() == [
+        0,
+        1,
+        2,
+    ]
+
+
+def test_two_processes_that_fill_it_at_once_agree(tmp_path):
+    code = (
+        "import os, time, pathlib, polars as pl; from b2t.store import Shelf\n"
+        "def compute(positions):\n"
+        "    print('ready', flush=True); input()\n"
+        "    for _ in positions: time.sleep(0.002); yield pl.Series([os.getpid()])\n"
+        "print(Shelf(pathlib.Path(), 'stage', {}, 0).fetch(list(map(str, range(200))), "
+        "compute).to_list())"
+    )
+    jobs = [
+        subprocess.Popen(
+            [sys.executable, "-c", code], cwd=tmp_path, stdin=-1, stdout=-1, text=True, bufsize=1
+        )
+        for _ in range(2)
+    ]
+    assert [job.stdout.readline() for job in jobs] == ["ready\n"] * 2
+    for job in jobs:
+        job.stdin.write("\n")
+    first, second = (job.communicate()[0] for job in jobs)
+    assert first == second
+    assert len(json.loads(first)) == 200
+
+
+def test_a_part_of_a_newer_format_is_refused_and_kept(tmp_path):
+    fetch(tmp_path, ["a"], [])
+    (part,) = tmp_path.glob("stage/*/*.parquet")
+    artifacts.write(pl.read_parquet(part), part, "part", {"format_version": 99})
+    with pytest.raises(B2TError, match=f"{part.name} has format version 99"):
+        fetch(tmp_path, ["a"], [])
+    assert part.exists()

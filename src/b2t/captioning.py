@@ -21,7 +21,7 @@ from b2t.store import file_digest
 if TYPE_CHECKING:
     from b2t.models.engine import Engine
 
-MARKED_FROM = 0.3  # Of the map's peak.
+MARKED_FROM = 0.4  # Of the map's peak.
 PART_SIDE = 512  # No captioner reads more.
 
 

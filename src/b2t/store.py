@@ -7,6 +7,7 @@ under unique names, which makes it safe for parallel jobs without locks.
 import hashlib
 import json
 import logging
+import os
 import time
 import uuid
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -35,6 +36,18 @@ def digest(value: Any) -> str:
 def file_digest(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def file_state(path: str) -> str:
+    """Changes whenever the file is written, even if its modification time is put back."""
+    try:
+        about = os.stat(path)  # noqa: PTH116 - a Path per image would double the time
+    except OSError:
+        return "missing"
+    # Within the clock's resolution, a second write would leave no trace.
+    unsettled = time.time() - about.st_ctime < 2 and time.time_ns()
+    facts = (path, about.st_ino, about.st_size, about.st_mtime_ns, about.st_ctime_ns, unsettled)
+    return hashlib.blake2b(repr(facts).encode(), digest_size=16).hexdigest()
 
 
 class Shelf:

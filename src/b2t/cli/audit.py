@@ -8,14 +8,16 @@ from typing import Any
 
 from b2t.cli import launch
 from b2t.cli.launch import RESULTS
-from b2t.config import Classifier, Source, load_settings, merge
+from b2t.config import Classifier, Settings, Source, load_settings, merge
 from b2t.data.detect import detect_source
 from b2t.data.inspection import MISSING, require_few
 from b2t.data.layouts import table
 from b2t.data.predictions import read_predictions
+from b2t.data.tables import read_columns
 from b2t.errors import B2TError
 from b2t.locations import DEFAULTS
-from b2t.models.names import is_function, is_onnx
+from b2t.models.hub import pin
+from b2t.models.names import is_architecture, is_function, is_onnx
 
 
 def audit(arguments: Namespace) -> None:
@@ -35,7 +37,9 @@ def audit(arguments: Namespace) -> None:
         config["datasets"]["audit"]["quick"] = arguments.quick
         if arguments.hypothesis:
             config = merge(config, {"scoring": {"hypotheses": arguments.hypothesis}})
-        clip = load_settings(DEFAULTS, config).scoring.clip
+        settings = load_settings(DEFAULTS, config)
+        _check_models(settings, given, out)
+        clip = settings.scoring.clip
         targets = [
             RESULTS / "report.html",
             RESULTS / "summary.txt",
@@ -88,6 +92,25 @@ def _check(source: Source, classifier: Classifier, out: Path) -> None:
     for file in (classifier.weights, graph):
         if file and not Path(file).is_file():
             raise B2TError(f"{file} does not exist. Check the path.")
+
+
+def _check_models(settings: Settings, classifiers: list[Classifier], out: Path) -> None:
+    """A wrong name should show now, not after the images have been read."""
+    names = [
+        str(own.model)
+        for own in classifiers
+        if own.model and not (is_architecture(own) or is_function(own.model))
+    ]
+    dataset = settings.datasets["audit"]
+    columns = dataset.images.columns
+    if not dataset.quick and not all(
+        own.predictions and read_columns(own.predictions, (), columns)["caption"].count()
+        for own in classifiers
+    ):
+        names += settings.captioning.captioners
+    for name in [*names, settings.encoders[settings.scoring.clip]]:
+        if not (out / name).exists():
+            pin(name, out / settings.runtime.store)
 
 
 def _names(classifiers: list[Classifier], chosen: list[str] | None) -> list[str]:

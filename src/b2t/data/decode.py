@@ -11,6 +11,7 @@ from b2t.errors import B2TError, first_line
 
 MAX_PIXELS = 250_000_000  # Above the 200 megapixels of the largest phone sensors.
 Image.MAX_IMAGE_PIXELS = None  # Pillow's own limit is lower; `read_image` enforces ours.
+ENOUGH_PIXELS = 750  # Per side: well above what captioners and encoders shrink an image to.
 # Pillow goes by content, and would hand PostScript named photo.jpg to Ghostscript.
 FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "GIF", "TIFF", "AVIF", "PPM")
 
@@ -50,9 +51,12 @@ def read_image(content: bytes, at_least: int | None) -> Image.Image:
 
 
 def _rgb(image: Image.Image) -> Image.Image:
-    if image.mode.startswith("I"):
-        # Pillow's convert() would clip 16-bit values at 255 instead of scaling them.
-        image = Image.fromarray((np.asarray(image) >> 8).clip(0, 255).astype(np.uint8))
+    if image.mode.startswith(("I", "F")):
+        # Pillow's convert() would clip deeper values at 255 instead of scaling them.
+        values = np.nan_to_num(np.asarray(image))
+        whites = (65535,) if image.mode.startswith("I;16") else (1, 255, 65535)
+        white = next((white for white in whites if values.max() <= white), values.max())
+        image = Image.fromarray((values * (255 / white)).round().clip(0, 255).astype(np.uint8))
     if image.has_transparency_data:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
     return image.convert("RGB")

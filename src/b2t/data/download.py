@@ -34,8 +34,7 @@ def download(archive: Download, root: Path) -> None:
         )
         unpacked = folder.with_name("unpacked")
         try:
-            progress = pooch.HTTPDownloader(progressbar=True, chunk_size=1 << 20, timeout=30)
-            with tarfile.open(fetcher.fetch("archive", downloader=progress)) as tar:
+            with tarfile.open(fetcher.fetch("archive", downloader=_fetch_tar)) as tar:
                 tar.extractall(unpacked, filter="data")
         except (OSError, ValueError, tarfile.TarError) as error:
             raise B2TError(
@@ -44,3 +43,9 @@ def download(archive: Download, root: Path) -> None:
             ) from None
         entries = [entry for entry in unpacked.iterdir() if not entry.name.startswith(".")]
         shutil.move(entries[0] if len(entries) == 1 and entries[0].is_dir() else unpacked, folder)
+
+
+def _fetch_tar(url: str, path: str, fetcher: pooch.Pooch) -> None:
+    pooch.HTTPDownloader(progressbar=True, chunk_size=1 << 20, timeout=30)(url, path, fetcher)
+    if not tarfile.is_tarfile(path):
+        raise ValueError("the server sent no tar archive, but something like an HTML error page")

@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -12,7 +11,7 @@ import polars as pl
 from b2t.data.decode import UnreadableError, read_image
 from b2t.errors import B2TError, some
 from b2t.progress import Bar
-from b2t.store import Shelf
+from b2t.store import Shelf, file_state
 
 # A run goes on without this many images, or this share of them, but never without half.
 MOST_SKIPPED, MOST_SKIPPED_SHARE = 3, 0.05
@@ -41,18 +40,6 @@ def with_hashes(images: pl.DataFrame, store: Path | None = None) -> pl.DataFrame
         keys = [file_state(path) for path in paths]
         found = Shelf(store, "files", {"stage_version": VERSION}).fetch(keys, compute)
     return images.with_columns(found.cast(FINDING).struct.unnest())
-
-
-def file_state(path: str) -> str:
-    """Changes whenever the file is written, even if its modification time is put back."""
-    try:
-        about = os.stat(path)  # noqa: PTH116 - a Path per image would double the time
-    except OSError:
-        return MISSING
-    # Within the clock's resolution, a second write would leave no trace.
-    unsettled = time.time() - about.st_ctime < 2 and time.time_ns()
-    facts = (path, about.st_ino, about.st_size, about.st_mtime_ns, about.st_ctime_ns, unsettled)
-    return hashlib.blake2b(repr(facts).encode(), digest_size=16).hexdigest()
 
 
 def _inspect(path: str) -> dict[str, str | None]:

@@ -3,6 +3,7 @@
 import io
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import charset_normalizer
 import duckdb
@@ -77,9 +78,13 @@ def _delimited(path: Path) -> pl.DataFrame:
     if text is None or not str(text).strip():
         raise B2TError(f"{path} holds no text table. Save it as CSV, TSV, xlsx or Parquet.")
     lines = "".join(line for line in io.StringIO(str(text), newline=None) if line.strip())
+    # Prompts are full of commas and semicolons, which in a lone column separate nothing.
+    lone: dict[str, Any] = (
+        {"sep": "\x1f"} if lines.partition("\n")[0].strip('" ').lower() == "prompt" else {}
+    )
     with duckdb.connect() as database:
         return database.read_csv(
-            io.StringIO(lines), header=False, all_varchar=True, sample_size=-1
+            io.StringIO(lines), header=False, all_varchar=True, sample_size=-1, **lone
         ).pl()
 
 

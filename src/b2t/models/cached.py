@@ -40,8 +40,15 @@ STAGE_VERSIONS = {
 }
 # These stay in float32. An audited model must make its own errors, and a prompt's rounding
 # error shifts every image the same way instead of averaging out. An SD score is a difference of
-# about 0.003 per element, which half precision would round away.
-EXACT_STAGES = ("logits", "text_embeddings", "prompt_ensembles", "latents", "sd_distances")
+# about 0.003 per element, which half precision would round away. Packed layers have no gradient.
+EXACT_STAGES = (
+    "logits",
+    "text_embeddings",
+    "prompt_ensembles",
+    "saliency",
+    "latents",
+    "sd_distances",
+)
 
 
 class Models:

@@ -31,7 +31,7 @@ class Clip:
         self.model.to(engine.device)
 
         def infer(tokens: torch.Tensor) -> FloatArray:
-            return normalize(self._encode(tokens, engine.device), dim=-1).cpu().numpy()
+            return normalize(self.encode_tokens(tokens, engine.device), dim=-1).cpu().numpy()
 
         return engine.map(
             "Embedding text", texts, lambda batch: self.tokenizer(list(batch)), infer, TEXT_BATCH
@@ -53,13 +53,13 @@ class Clip:
             # Within one template, the prompts share its opening.
             parts = torch.cat(by_template).split(TEXT_BATCH)
             vectors = normalize(
-                torch.cat([self._encode(part, engine.device) for part in parts]), dim=-1
+                torch.cat([self.encode_tokens(part, engine.device) for part in parts]), dim=-1
             )
             return vectors.view(len(templates), -1, vectors.shape[1]).mean(dim=0).cpu().numpy()
 
         return engine.map("Embedding prompts", prompts, prepare, infer, TEXT_BATCH // 2)
 
-    def _encode(self, tokens: torch.Tensor, device: torch.device) -> torch.Tensor:
+    def encode_tokens(self, tokens: torch.Tensor, device: torch.device) -> torch.Tensor:
         model: Any = self.model
         if (
             type(model) is not open_clip.CLIP

@@ -6,16 +6,15 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
-from itertools import pairwise
 from typing import Any, TypeVar
 
 import torch
 from torch import nn
-from torch.nn.utils.fusion import fuse_conv_bn_eval
 
 from b2t.config import Runtime
 from b2t.errors import B2TError
 from b2t.models.devices import choose_device, fast_dtype
+from b2t.models.kernels import fold_batch_norms, pack_for_cpu
 from b2t.progress import Bar
 
 Item = TypeVar("Item")
@@ -31,16 +30,24 @@ class Engine:
         self.device = choose_device(runtime.device)
         precision = "float32" if exact else runtime.precision
         self.dtype = fast_dtype(self.device) if precision == "auto" else getattr(torch, precision)
-        self.threads = threads
+        self.threads, self.exact = threads, exact
 
     @property
     def precision(self) -> str:
         return str(self.dtype).removeprefix("torch.")
 
+    @property
+    def packs(self) -> bool:
+        """Whether the rewrites for oneDNN apply. They were measured in bfloat16 on x86."""
+        return self.device.type == "cpu" and self.dtype == fast_dtype(self.device) == torch.bfloat16
+
     def place(self, network: nn.Module) -> nn.Module:
-        """Ready an image network for inference here."""
-        network = network.eval().to(self.device, self.dtype)
-        return network.to(memory_format=torch.channels_last)
+        """Ready an image network for inference here. This changes it for good."""
+        network = fold_batch_norms(network).eval().to(self.device, self.dtype)
+        network = network.to(memory_format=torch.channels_last)
+        if self.packs:
+            pack_for_cpu(network)
+        return network
 
     def pixels(self, batch: torch.Tensor) -> torch.Tensor:
         return batch.to(self.device, self.dtype, memory_format=torch.channels_last)
@@ -65,7 +72,13 @@ class Engine:
         A batch that runs out of memory is halved, and so are all later ones.
         """
         on_cpu = self.device.type == "cpu"
-        size = batch_size if on_cpu else batch_size * GPU_BATCH_FACTOR
+        if not items:
+            return
+        size = (
+            min(batch_size, -(-len(items) // min(self.threads, MAX_CPU_STREAMS)))
+            if on_cpu
+            else batch_size * GPU_BATCH_FACTOR
+        )
         starts = range(0, len(items), size)
         side_by_side = on_cpu and reentrant
         streams = (
@@ -113,17 +126,3 @@ class Engine:
                     yield from results
         finally:
             pool.shutdown(cancel_futures=True)
-
-
-def fold_batch_norms(network: nn.Module) -> nn.Module:
-    """Merge each batch norm into the convolution before it, in ResNets.
-
-    Only there is the order of a block's children known to be the order in which they run.
-    """
-    if type(network).__name__ in ("ResNet", "ModifiedResNet"):
-        for block in list(network.eval().modules()):
-            for (conv_name, conv), (norm_name, norm) in pairwise(list(block.named_children())):
-                if type(conv) is nn.Conv2d and type(norm) is nn.BatchNorm2d:
-                    setattr(block, conv_name, fuse_conv_bn_eval(conv, norm))
-                    setattr(block, norm_name, nn.Identity())
-    return network

@@ -39,10 +39,10 @@ class Pictures(Dataset[tuple[torch.Tensor, int]]):
     files: Sequence[tuple[str, str]]
     preprocess: Preprocess
 
-    def __len__(self) -> int:
-        return len(self.files)
-
-    def __getitem__(self, index: int) -> tuple[torch.Tensor, int]:
+    def __getitem__(self, draw: tuple[int, int]) -> tuple[torch.Tensor, int]:
+        # Each draw has its own seed, so a resumed run takes the same steps as an unbroken one.
+        seed, index = draw
+        torch.default_generator.manual_seed(seed)
         return self.preprocess(decode(*self.files[index])), index
 
 
@@ -61,7 +61,7 @@ def group_dro_loss(
 
 
 class Run:
-    """One training run. Its checkpoint holds all that the next epoch depends on."""
+    """One training run. Its checkpoint holds all that the next step depends on."""
 
     def __init__(
         self,
@@ -104,6 +104,7 @@ class Run:
         self.bonus = step.adjustment / sizes.sqrt()
         self.state: dict[str, Any] = {
             "epoch": 0,
+            "done": 0,  # Pictures of the current epoch.
             "score": -1.0,
             "group_weights": torch.ones_like(self.bonus) / len(sizes),
         }
@@ -132,13 +133,13 @@ class Run:
             initial=self.state["epoch"],
             total=epochs,
         ):
-            self._epoch(epoch)
+            self._epoch(epoch, checkpoint)
             correct = self.predict(validation.files) == validation.labels
             score = float(
                 group_accuracy(correct, validation.groups).min() if self.robust else correct.mean()
             )
             log.info("epoch %d: validation %.4f", epoch + 1, score)
-            self.state["epoch"] = epoch + 1
+            self.state |= {"epoch": epoch + 1, "done": 0}
             if score > self.state["score"]:
                 best = {name: tensor.clone() for name, tensor in self.model.state_dict().items()}
                 self.state |= {"score": score, "best_epoch": epoch + 1, "best": best}
@@ -146,8 +147,7 @@ class Run:
         self.model.load_state_dict(self.state["best"])
         return self.state["best_epoch"], self.state["score"]
 
-    def _epoch(self, epoch: int) -> None:
-        # Seeded by the epoch, so that a resumed run takes the same steps as an unbroken one.
+    def _epoch(self, epoch: int, checkpoint: Checkpoint) -> None:
         torch.manual_seed(self.seed * 1_000_003 + epoch)
         device = self.engine.device
         labels, groups = torch.tensor(self.train.labels), torch.tensor(self.train.groups)
@@ -157,7 +157,9 @@ class Run:
                 1 / torch.bincount(groups)[groups], len(labels), replacement=True
             )
         self.model.train()
-        for pixels, rows in self._batches(Pictures(self.train.files, self.augment), order.tolist()):
+        draws = list(enumerate(order.tolist(), start=int(torch.randint(2**30, ()))))
+        pictures = Pictures(self.train.files, self.augment)
+        for pixels, rows in self._batches(pictures, draws[self.state["done"] :]):
             if len(rows) == 1:  # Batch norm cannot train on one image.
                 continue
             losses = cross_entropy(self._logits(pixels), labels[rows].to(device), reduction="none")
@@ -174,11 +176,15 @@ class Run:
             self.scaler.scale(loss).backward()
             self.scaler.step(self.optimizer)
             self.scaler.update()
+            self.state["done"] += len(rows)
+            checkpoint.save(self.state, last=False)
 
     @torch.no_grad()
     def predict(self, files: Sequence[tuple[str, str]]) -> IntArray:
         self.model.eval()
-        batches = self._batches(Pictures(files, self.preprocess), range(len(files)))
+        batches = self._batches(
+            Pictures(files, self.preprocess), [(0, n) for n in range(len(files))]
+        )
         return (
             torch.cat([self._logits(pixels).argmax(dim=1) for pixels, _ in batches]).cpu().numpy()
         )
@@ -189,13 +195,13 @@ class Run:
                 pixels.to(self.engine.device, memory_format=torch.channels_last, non_blocking=True)
             ).float()
 
-    def _batches(self, pictures: Pictures, order: Sequence[int]) -> DataLoader[Any]:
+    def _batches(self, pictures: Pictures, draws: Sequence[tuple[int, int]]) -> DataLoader[Any]:
         on_gpu = self.engine.device.type == "cuda"
         workers = self.engine.threads if on_gpu else 0
         return DataLoader(
             pictures,
             self.settings.batch_size,
-            sampler=order,
+            sampler=draws,
             num_workers=workers,
             pin_memory=on_gpu,
         )

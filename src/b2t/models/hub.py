@@ -5,11 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote
 
+import polars as pl
+
 from b2t import artifacts
 from b2t.data.files import walk
-from b2t.errors import B2TError, first_line
+from b2t.errors import REMEDIES, B2TError, first_line
 from b2t.progress import Bar
-from b2t.store import digest, file_digest
+from b2t.store import Shelf, digest, file_digest, file_state
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,15 @@ def pin(name: str, store: Path) -> Pinned:
     path = Path(name)
     if path.exists():
         files = [path] if path.is_file() else [Path(file) for file in walk(path)]
-        content = [(str(file.relative_to(path)), file_digest(file)) for file in files]
+        # Through the store, or every job would read gigabytes just to name them.
+        hashes = Shelf(store, "model_files", {}).fetch(
+            [file_state(str(file.absolute())) for file in files],
+            lambda positions: (pl.Series([file_digest(files[position])]) for position in positions),
+        )
+        content = [
+            (str(file.relative_to(path)), sha256)
+            for file, sha256 in zip(files, hashes, strict=True)
+        ]
         return Pinned(name, digest(content), local=True)
     repository, _, revision = name.partition("@")
     record = store / "revisions" / quote(name, safe="")
@@ -80,7 +90,25 @@ def _snapshot(repository: str, revision: str | None, patterns: list[str]) -> Pat
             )
         )
     except Exception as error:
-        raise B2TError(
-            f"Cannot get the model {repository!r} ({first_line(error)[:160]}). Check its name and "
-            "your network, run `hf auth login` if it is gated, or give the path of a local copy."
-        ) from error
+        raise B2TError(f"Cannot get the model {repository!r}: {_diagnosis(error)}") from error
+
+
+def _diagnosis(error: Exception) -> str:
+    from huggingface_hub import errors
+
+    if isinstance(error, errors.GatedRepoError):
+        return "it is gated. Accept its terms on the hub, then run `hf auth login`."
+    if isinstance(
+        error,
+        errors.RepositoryNotFoundError | errors.RevisionNotFoundError | errors.HFValidationError,
+    ):
+        return (
+            "no folder and no public model on the hub has that name. Check it, or run `hf auth "
+            "login` if it is private."
+        )
+    if isinstance(error, OSError) and error.errno in REMEDIES:
+        return f"{error.strerror}. {REMEDIES[error.errno]}"
+    return (
+        f"the hub did not deliver it ({first_line(error)[:120]}). Check your network and the "
+        "name, or give the path of a local copy."
+    )

@@ -1,7 +1,9 @@
 """Loading weights so that a failure is an error and never a random network."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
+from logging.handlers import BufferingHandler
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +20,19 @@ def loading(name: str) -> Iterator[None]:
     except Exception as error:
         reason = " ".join(str(error).split())[:300]
         raise B2TError(f"Cannot load the model {name!r}: {reason}") from error
+
+
+@contextmanager
+def no_random_weights() -> Iterator[None]:
+    """A diffusers pipeline fills in weights that its files lack, and says so only in the log."""
+    warnings = BufferingHandler(capacity=10_000)
+    loggers = [logging.getLogger(library) for library in ("diffusers", "transformers")]
+    for logger in loggers:
+        logger.setLevel(logging.WARNING)
+        logger.handlers = [warnings]
+    yield
+    if any("newly initialized" in record.getMessage() for record in warnings.buffer):
+        raise ValueError("the checkpoint of one of its parts lacks weights")
 
 
 def from_pretrained(auto_class: Any, folder: Path, **options: Any) -> Any:

@@ -10,10 +10,10 @@ import torch
 from torch import nn
 
 from b2t.arrays import FloatArray
-from b2t.data.decode import decode
+from b2t.data.decode import ENOUGH_PIXELS, decode
 from b2t.models.blueprints import Blueprint, Output, build_preprocess, timm_preprocessing
 from b2t.models.cached import Files
-from b2t.models.engine import Engine, fold_batch_norms
+from b2t.models.engine import Engine
 from b2t.models.hub import Pinned
 from b2t.models.loading import from_pretrained, loading
 
@@ -33,8 +33,10 @@ class Network:
         """How to load a batch and how to run it. Changes the module for good: its precision,
         and batch norms folded away.
         """
-        module = engine.place(fold_batch_norms(self.module))
-        return pixel_loader(self.preprocessing), lambda pixels: module(engine.pixels(pixels))
+        module = engine.place(self.module)
+        return pixel_loader(self.preprocessing, engine.exact), lambda pixels: module(
+            engine.pixels(pixels)
+        )
 
     def run(self, title: str, files: Files, engine: Engine) -> Iterator[FloatArray]:
         prepare, forward = self.ready(engine)
@@ -43,9 +45,9 @@ class Network:
         )
 
 
-def pixel_loader(preprocessing: Blueprint) -> PixelLoader:
-    preprocess = build_preprocess(preprocessing)
-    return lambda batch: torch.stack([preprocess(decode(*file)) for file in batch])
+def pixel_loader(preprocessing: Blueprint, exact: bool) -> PixelLoader:
+    preprocess, at_least = build_preprocess(preprocessing), None if exact else ENOUGH_PIXELS
+    return lambda batch: torch.stack([preprocess(decode(*file, at_least)) for file in batch])
 
 
 def load_encoder(pinned: Pinned) -> Network:

@@ -8,7 +8,7 @@ import torch
 from b2t.arrays import FloatArray
 from b2t.errors import B2TError
 from b2t.models.cached import Files
-from b2t.models.engine import Engine, fold_batch_norms
+from b2t.models.engine import Engine
 from b2t.models.hub import Pinned
 from b2t.models.loading import loading
 from b2t.models.networks import pixel_loader, timm_network
@@ -18,7 +18,7 @@ def grad_cam(pinned: Pinned, files: Files, engine: Engine) -> Iterator[FloatArra
     """One square map per image, flattened. It spans the whole image, which is not cropped."""
     with loading(pinned.name):
         network = timm_network(pinned)
-    module: Any = engine.place(fold_batch_norms(network.module)).requires_grad_(False)
+    module: Any = engine.place(network.module).requires_grad_(False)
     whole = network.preprocessing["config"] | {"crop_mode": "squash", "crop_pct": 1.0}
 
     def infer(pixels: torch.Tensor) -> FloatArray:
@@ -36,5 +36,9 @@ def grad_cam(pinned: Pinned, files: Files, engine: Engine) -> Iterator[FloatArra
         return heat.flatten(1).float().detach().cpu().numpy()
 
     return engine.map(
-        "Finding parts", files, pixel_loader({"library": "timm", "config": whole}), infer, 8
+        "Finding parts",
+        files,
+        pixel_loader({"library": "timm", "config": whole}, engine.exact),
+        infer,
+        8,
     )

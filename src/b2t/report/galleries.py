@@ -44,7 +44,7 @@ def _cards(rows: pl.DataFrame) -> list[dict[str, Any]]:
 
 
 def thumbnail(path: str, sha256: str) -> str:
-    image = decode(path, sha256)
+    image = decode(path, sha256, THUMBNAIL_SIDE)
     image.thumbnail((THUMBNAIL_SIDE, THUMBNAIL_SIDE))
     image.info.clear()  # The page gets sent around; a camera's comments stay behind.
     encoded = io.BytesIO()

@@ -22,7 +22,9 @@ def caption_images(
             f"{pinned.name} has no text decoder. Of open_clip's models, CoCa can caption."
         )
     model = clip.model.to(engine.device)
-    prepare = pixel_loader({"library": "open_clip", "config": model.visual.preprocess_cfg})
+    prepare = pixel_loader(
+        {"library": "open_clip", "config": model.visual.preprocess_cfg}, engine.exact
+    )
 
     def infer(pixels: torch.Tensor) -> list[str]:
         with engine.autocast():

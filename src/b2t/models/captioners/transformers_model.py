@@ -7,6 +7,8 @@ from typing import Any
 
 from PIL import Image
 from transformers import (
+    AttentionInterface,
+    AttentionMaskInterface,
     AutoImageProcessor,
     AutoModelForImageTextToText,
     AutoProcessor,
@@ -14,11 +16,12 @@ from transformers import (
 )
 
 from b2t.config import Captioning
-from b2t.data.decode import decode
+from b2t.data.decode import ENOUGH_PIXELS, decode
 from b2t.models.cached import Files, Models
 from b2t.models.captioners.stopping import stop_tokens
 from b2t.models.engine import Engine
 from b2t.models.hub import Pinned
+from b2t.models.kernels import attention_in_blocks, pack_for_cpu
 from b2t.models.loading import from_pretrained, loading
 
 Encode = Callable[[list[Image.Image]], Any]
@@ -33,6 +36,8 @@ def caption_images(
         model = from_pretrained(AutoModelForImageTextToText, folder, dtype=engine.dtype)
         encode, tokenizer = _encoder(folder, settings)
     model.to(engine.device)
+    if engine.packs:
+        _tune_for_cpu(model)
     tokenizer.padding_side = "left"
     # BLIP sets its own end token, and refuses another.
     own_end = model.config.model_type == "blip"
@@ -40,7 +45,7 @@ def caption_images(
     tokenizing = threading.Lock()  # A fast tokenizer refuses two threads at once.
 
     def prepare(batch: Files) -> Any:
-        images = [decode(*file) for file in batch]
+        images = [decode(*file, ENOUGH_PIXELS) for file in batch]
         with tokenizing:
             return encode(images)
 
@@ -58,7 +63,16 @@ def caption_images(
         with tokenizing:
             return tokenizer.batch_decode(tokens, skip_special_tokens=True)
 
-    return engine.map("Captioning", files, prepare, infer, 4)
+    return engine.map("Captioning", files, prepare, infer, 8)
+
+
+def _tune_for_cpu(model: Any) -> None:
+    """Only SmolVLM: packing doubles the memory of a model's weights."""
+    if model.config.model_type in ("idefics3", "smolvlm") and model.num_parameters() < 1e9:
+        AttentionInterface.register("in_blocks", attention_in_blocks)
+        AttentionMaskInterface.register("in_blocks", AttentionMaskInterface()["sdpa"])
+        model.model.vision_model.set_attn_implementation("in_blocks")
+        pack_for_cpu(model)
 
 
 def _encoder(folder: Path, settings: Captioning) -> tuple[Encode, Any]:

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Sequence
 from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 import diffusers
@@ -13,7 +14,7 @@ from PIL import Image
 from b2t.errors import B2TError
 from b2t.models.engine import Engine
 from b2t.models.hub import Pinned
-from b2t.models.loading import loading
+from b2t.models.loading import loading, no_random_weights
 
 Condition = dict[str, torch.Tensor]
 # Stable Diffusion 1's. Batches are sized against it.
@@ -24,12 +25,13 @@ def load_pipeline(pinned: Pinned, engine: Engine, safety_checker: bool) -> Any:
     """Half precision on a GPU, unless the engine is exact. It is what the models are made for."""
     for library in (diffusers, transformers):
         library.logging.disable_progress_bar()
-        library.logging.set_verbosity_error()
     reduced = engine.device.type == "cuda" and engine.dtype != torch.float32
     options: dict[str, Any] = {"dtype": torch.float16 if reduced else torch.float32}
     if not safety_checker:
         options |= {"safety_checker": None, "requires_safety_checker": False}
-    with loading(pinned.name):
+    if pinned.local and _has_only_half_precision(Path(pinned.name)):
+        options["variant"] = "fp16"
+    with loading(pinned.name), no_random_weights():
         pipeline = diffusers.DiffusionPipeline.from_pretrained(
             pinned.name,
             revision=None if pinned.local else pinned.revision,
@@ -38,6 +40,12 @@ def load_pipeline(pinned: Pinned, engine: Engine, safety_checker: bool) -> Any:
         )
     pipeline.set_progress_bar_config(disable=True)
     return pipeline.to(engine.device)
+
+
+def _has_only_half_precision(folder: Path) -> bool:
+    """As when someone downloaded just the smaller files."""
+    weights = list(folder.glob("*/diffusion_pytorch_model*"))
+    return bool(weights) and all(".fp16" in file.name for file in weights)
 
 
 class StableDiffusion:
