@@ -44,6 +44,7 @@ def _template(text: str) -> str:
 Name = Annotated[str, AfterValidator(_name)]
 Template = Annotated[str, AfterValidator(_template)]
 Columns = dict[Literal["image", "label", "prediction", "split", "group", "caption"], str]
+Mode = Literal["balance", "eliminate"]
 Share = Annotated[float, Field(gt=0, le=1)]
 
 
@@ -257,8 +258,8 @@ class Guidance(Section):
 class Steering(Section):
     top: NonNegativeInt
     keywords: list[str]
-    modes: list[Literal["balance", "eliminate"]]
-    scales: dict[Literal["balance", "eliminate"], PositiveFloat]
+    modes: list[Mode]
+    scales: dict[Mode, PositiveFloat]
     target_share: Annotated[float, Field(ge=0, le=1)] | None
     retries: NonNegativeInt
     guidance: Guidance

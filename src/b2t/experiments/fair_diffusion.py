@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from b2t.arrays import FloatArray, matrix
-from b2t.config import Steering
+from b2t.config import Mode, Steering
 from b2t.discovery import lexicon_of
 from b2t.methods.attributes import biases, mean_with_interval
 from b2t.methods.lexicon import showing_level
@@ -50,7 +50,7 @@ class FairDiffusion:
         ]
         return pl.concat([pl.DataFrame(schema=_STEERED), *trials])
 
-    def _steer(self, images: pl.DataFrame, keyword: Mapping[str, Any], mode: str) -> pl.DataFrame:
+    def _steer(self, images: pl.DataFrame, keyword: Mapping[str, Any], mode: Mode) -> pl.DataFrame:
         word, level, target = keyword["keyword"], keyword["level"], self.settings.target_share
         before, scale = self._measured(images, word), self.settings.scales[mode]
         if mode == "eliminate":

@@ -36,6 +36,7 @@ def pack_for_cpu(network: nn.Module) -> None:
             and not isinstance(layer.padding, str)
         ):
             _pack_convolution(layer, "none")
+    block: Any
     for block in network.modules():
         # Activations that oneDNN can apply while a result is still in the cache.
         if (

@@ -35,7 +35,7 @@ def train_tiny_pipeline(folder: Path, settings: TinyTraining, models: Models) ->
     torch.manual_seed(0)
     rng = random.Random(0)
     shapes = [Shape.sample(rng) for _ in range(PICTURES)]
-    pictures = np.stack([shape.draw(rng) for shape in shapes])
+    pictures = np.stack([np.asarray(shape.draw(rng)) for shape in shapes])
     pixels = torch.from_numpy(pictures).permute(0, 3, 1, 2) / 127.5 - 1
     pipeline = untrained_pipeline()
     vae, unet, scheduler = pipeline.vae, pipeline.unet, pipeline.scheduler
