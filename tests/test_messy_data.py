@@ -42,6 +42,8 @@ CLASSES = [
     "x,y",
     'the "one"',
     "{}",
+    "'tis",
+    "#1",
 ]
 HEADERS = [
     ("image", "label", "prediction"),

@@ -3,11 +3,12 @@
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 
-import charset_normalizer
 import polars as pl
 
 from b2t.data.imagenet import imagenet_names
+from b2t.data.text import read_text
 from b2t.errors import B2TError, some
 
 
@@ -33,8 +34,7 @@ def read_class_list(name: str) -> list[str]:
             f"{name} does not exist. Give a file with one class per line, names with commas, or "
             "'imagenet'."
         )
-    text = str(charset_normalizer.from_path(name).best() or "")
-    return [line.strip() for line in text.splitlines() if line.strip()]
+    return [line.strip() for line in read_text(Path(name)).splitlines() if line.strip()]
 
 
 def name_outputs(outputs: Sequence[str], labels: Sequence[str]) -> list[str]:

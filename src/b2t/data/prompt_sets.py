@@ -16,7 +16,8 @@ from b2t.errors import B2TError
 def read_prompts(prompt_set: PromptSet) -> list[str]:
     prompts = [prompt.strip() for prompt in prompt_set.prompts]
     if path := prompt_set.table:
-        prompts.extend(require_columns(read_table(path), ["prompt"], path)["prompt"].drop_nulls())
+        listed = require_columns(read_table(path), ["prompt"], path)["prompt"].drop_nulls()
+        prompts.extend(listed.str.replace_all(r"\s+", " "))
         if not prompts:
             raise B2TError(f"{path} has no prompts.")
     return list(dict.fromkeys(prompts))

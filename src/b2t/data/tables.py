@@ -5,12 +5,12 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-import charset_normalizer
 import duckdb
 import fastexcel
 import polars as pl
 
 from b2t.config import Columns
+from b2t.data.text import read_text
 from b2t.errors import B2TError, first_line, some
 
 # Header names in common use, by the name that b2t uses, most specific first.
@@ -33,6 +33,8 @@ SYNONYMS = {
     "group": ("group",),
     "caption": ("caption",),
 }
+# What spreadsheets write. The sniffer might take an apostrophe, a backslash or a # for syntax.
+DIALECT: dict[str, Any] = {"quotechar": '"', "escapechar": '"', "comment": ""}
 SPLITS = {
     "train": ("train", "training", "0"),
     "validation": ("validation", "val", "valid", "dev", "1"),
@@ -74,17 +76,16 @@ def _as_text(table: pl.DataFrame) -> pl.DataFrame:
 
 
 def _delimited(path: Path) -> pl.DataFrame:
-    text = charset_normalizer.from_path(path).best()
-    if text is None or not str(text).strip():
+    if not (text := read_text(path)).strip():
         raise B2TError(f"{path} holds no text table. Save it as CSV, TSV, xlsx or Parquet.")
-    lines = "".join(line for line in io.StringIO(str(text), newline=None) if line.strip())
+    lines = "".join(line for line in io.StringIO(text, newline=None) if line.strip())
     # Prompts are full of commas and semicolons, which in a lone column separate nothing.
     lone: dict[str, Any] = (
         {"sep": "\x1f"} if lines.partition("\n")[0].strip('" ').lower() == "prompt" else {}
     )
     with duckdb.connect() as database:
         return database.read_csv(
-            io.StringIO(lines), header=False, all_varchar=True, sample_size=-1, **lone
+            io.StringIO(lines), header=False, all_varchar=True, sample_size=-1, **DIALECT | lone
         ).pl()
 
 

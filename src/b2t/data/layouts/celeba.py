@@ -7,6 +7,7 @@ import polars as pl
 from b2t.config import Source
 from b2t.data.layouts.table import locate
 from b2t.data.tables import read_table, split_names
+from b2t.data.text import read_text
 from b2t.errors import B2TError, some
 
 IMAGE_FOLDERS = ("img_align_celeba/img_align_celeba", "img_align_celeba", "Img/img_align_celeba")
@@ -64,7 +65,7 @@ def _find(root: Path, stem: str) -> Path | None:
 def _read(path: Path) -> pl.DataFrame:
     if path.suffix == ".csv":
         return read_table(path)
-    lines = [line.split() for line in path.read_text("utf-8-sig").splitlines() if line.strip()]
+    lines = [line.split() for line in read_text(path).splitlines() if line.strip()]
     # The attributes come with a count line and a header that leaves out the file column.
     names, rows = (lines[1], lines[2:]) if len(lines[0]) == 1 else (["partition"], lines)
     return pl.DataFrame(rows, schema=["image_id", *map(str.lower, names)], orient="row")
