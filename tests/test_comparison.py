@@ -77,3 +77,29 @@ def test_equal_models_rarely_differ():
         fates.append(fate(cost_change(shown, classes, old, new)))
     assert 8 <= missed <= 32
     assert fates.count("kept") >= 380
+
+
+def test_a_bias_across_classes_is_compared_too(home, drawn):
+    rows = pl.read_csv(home / "old/preds.csv")
+    other = pl.col("label").replace({"circle": "square", "square": "circle"})
+    rows.with_columns(prediction=pl.when(group="beach").then(other).otherwise("label")).write_csv(
+        home / "worse.csv"
+    )
+    b2t(
+        "audit",
+        drawn,
+        "--predictions",
+        "worse.csv",
+        "--predictions",
+        "old/preds.csv",
+        "--out",
+        ".",
+        cwd=home,
+    )
+    changes = pl.read_parquet(home / "results/audit/changes.parquet")
+    assert changes.select("label", "cost_before", "cost_after", "fate").row(0) == (
+        None,
+        100,
+        50,
+        "reduced",
+    )

@@ -136,8 +136,9 @@ class Comparison:
                 )
         return pl.DataFrame(rows, schema=CHANGES)
 
-    def _rows(self, label: Any) -> BoolArray:
-        return ((self.images["label"] == label).fill_null(True)).to_numpy()
+    def _rows(self, label: str | None) -> BoolArray:
+        """One class's images, or with no label all."""
+        return (self.images["label"].to_numpy() == label) | (label is None)
 
 
 def _same_bias(one: Mapping[str, Any], other: Mapping[str, Any]) -> bool:
