@@ -49,7 +49,9 @@ Share = Annotated[float, Field(gt=0, le=1)]
 
 
 class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, coerce_numbers_to_str=True, defer_build=True
+    )
 
     def params(self, *keys: str) -> dict[str, Any]:
         """Plain values, which Snakemake compares between runs; all of them by default."""

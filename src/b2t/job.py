@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import polars as pl
 
-from b2t import artifacts
+from b2t import artifacts, startup  # noqa: F401
 from b2t.config import Context, Generation, Groups, Runtime
 from b2t.errors import B2TError, one_line
 from b2t.locations import JOB_VARIABLE

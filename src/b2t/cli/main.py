@@ -6,6 +6,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import get_args
 
+from b2t import startup  # noqa: F401
 from b2t.cli import launch
 from b2t.config import Columns
 from b2t.errors import B2TError, one_line

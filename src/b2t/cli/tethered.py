@@ -4,7 +4,7 @@ import os
 import signal
 import threading
 
-from snakemake.cli import main
+from b2t import startup  # noqa: F401
 
 
 def _die_with_parent() -> None:
@@ -13,5 +13,7 @@ def _die_with_parent() -> None:
 
 
 if __name__ == "__main__":
+    from snakemake.cli import main
+
     threading.Thread(target=_die_with_parent, daemon=True).start()
     main()

@@ -8,6 +8,7 @@ import numpy as np
 import open_clip
 import torch
 from torch.nn.functional import normalize
+from transformers.initialization import no_init_weights
 
 from b2t.arrays import FloatArray
 from b2t.models.engine import Engine
@@ -20,7 +21,7 @@ TEXT_BATCH = 64
 class Clip:
     def __init__(self, pinned: Pinned) -> None:
         folder = pinned.weights_folder("open_clip_model")
-        with loading(pinned.name):
+        with loading(pinned.name), no_init_weights():
             # create_model would go on with random weights where this raises.
             self.model, _ = open_clip.create_model_from_pretrained(f"local-dir:{folder}")
             self.tokenizer = open_clip.get_tokenizer(f"local-dir:{folder}")
