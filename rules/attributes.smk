@@ -4,6 +4,14 @@ def generated_files(wildcards):
     return {"generated": f"{folder}/generated.parquet", **own}
 
 
+def seeded_files(wildcards):
+    if prompt_set_of(wildcards).folder:
+        sys.exit(
+            f"{ERROR_PREFIX}{wildcards.prompt_set} is a folder of images, with no seeds to steer."
+        )
+    return generated_files(wildcards)
+
+
 def captioning_generated(wildcards):
     own = generation(wildcards)["captioner"]
     return settings.captioning.params() | ({"model": own} if own else {})
@@ -113,8 +121,7 @@ rule compare_noise_levels:
 rule steer_images:
     """Figure 7: generate the same seeds again with Fair Diffusion, and measure what changed."""
     input:
-        generated=rules.generate_images.output.generated,
-        pictures=rules.generate_images.output.folder,
+        unpack(seeded_files),
         sd_scores=rules.score_prompt_keywords.output.sd_scores,
     output:
         steered="results/{prompt_set}/steered.parquet",

@@ -16,7 +16,7 @@ def downloaded_models(wildcards):
 rule download_models:
     """Fetch every model that the rules of a data set or prompt set may load."""
     output:
-        marker=temp(touch("results/{name}/.models")),
+        marker=touch("results/{name}/.models"),
     log:
         "logs/{name}/download_models.log",
     conda:

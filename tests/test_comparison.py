@@ -64,6 +64,16 @@ def test_the_lists_and_templates(home):
     assert groups.select("group", "accuracy").rows() == [("beach", 100), ("forest", 50)]
 
 
+def test_files_with_other_labels_are_refused(home, drawn):
+    pl.read_csv(home / "old/preds.csv").with_columns(label="prediction").write_csv(
+        home / "relabelled.csv"
+    )
+    files = ("--predictions", "old/preds.csv", "--predictions", "relabelled.csv")
+    assert "differ in their images or labels" in b2t(
+        "audit", drawn, *files, "--out", ".", cwd=home, ok=False
+    )
+
+
 def test_equal_models_rarely_differ():
     """Both fail on the same trait equally often, so 5% of the intervals should miss zero."""
     rng, classes, missed, fates = np.random.default_rng(0), np.zeros(400, int), 0, []

@@ -251,7 +251,7 @@ def test_a_messy_project_gives_the_findings_of_a_clean_one(drawn, store, tmp_pat
         "'=missing.png",
         "broken.png",
     ]
-    assert "beach" in printed.splitlines()[1]
+    assert "are 0% right, against 100%" in printed.splitlines()[1]
     keywords = pl.read_parquet(out / "results/audit/preds/keywords.parquet").filter(keyword="beach")
     assert keywords["clip_score"].item() == pytest.approx(clean["clip_score"].item(), abs=1e-4)
     assert pl.read_parquet(out / "results/audit/preds/captions.parquet").is_empty()

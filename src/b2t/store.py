@@ -103,6 +103,8 @@ class Shelf:
         for part in map(Path, self._parts()):
             try:
                 artifacts.read(part).select("key", "value")
+            except PermissionError:
+                raise
             except DAMAGE:
                 log.warning("%s is damaged; it is set aside and will be recomputed", part)
                 with suppress(FileNotFoundError):  # Another job was first.

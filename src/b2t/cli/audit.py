@@ -14,7 +14,7 @@ from b2t.data.inspection import MISSING, require_few
 from b2t.data.layouts import table
 from b2t.data.predictions import read_predictions
 from b2t.data.tables import read_columns
-from b2t.errors import B2TError
+from b2t.errors import B2TError, some
 from b2t.locations import DEFAULTS
 from b2t.models.hub import pin
 from b2t.models.names import is_architecture, is_function, is_onnx
@@ -29,8 +29,7 @@ def audit(arguments: Namespace) -> None:
     source = detect_source(arguments.images, first_file, arguments.target, arguments.attribute)
     source = source.model_copy(update={"columns": dict(arguments.column or ())})
     given = _classifiers(arguments)
-    for classifier in given:
-        _check(source, classifier, out)
+    _check(source, given, out)
     classifiers = dict(zip(_names(given, arguments.name), given, strict=True))
     with launch.exclusive(out):
         config = _config(launch.saved_config(out, "datasets"), source, classifiers)
@@ -79,19 +78,28 @@ def _classifiers(arguments: Namespace) -> list[Classifier]:
     ]
 
 
-def _check(source: Source, classifier: Classifier, out: Path) -> None:
+def _check(source: Source, classifiers: list[Classifier], out: Path) -> None:
     """Refuse bad input before anything of an earlier audit is replaced."""
     if out.resolve() == source.root.resolve() and source.table is None:
         raise B2TError("--out is the images folder itself. Give b2t a folder of its own.")
-    if classifier.predictions:
-        read_predictions(classifier.predictions, source.root, source.columns)
+    files = [own.predictions for own in classifiers if own.predictions]
+    labelled = [
+        set(read_predictions(file, source.root, source.columns).select("image", "label").rows())
+        for file in files
+    ]
+    for file, rows in zip(files[1:], labelled[1:], strict=True):
+        if odd := sorted({image for image, _ in rows ^ labelled[0]}):
+            raise B2TError(
+                f"{files[0]} and {file} differ in their images or labels: {some(odd, 3)}. To be "
+                "compared, they must list the same."
+            )
     if source.table:
         paths = table.read(source)["path"]
         require_few([(path, MISSING) for path in paths if not os.path.isfile(path)], len(paths))  # noqa: PTH113
-    graph = classifier.model if is_onnx(classifier.model or "") else None
-    for file in (classifier.weights, graph):
-        if file and not Path(file).is_file():
-            raise B2TError(f"{file} does not exist. Check the path.")
+    for own in classifiers:
+        for needed in (own.weights, own.model if is_onnx(own.model or "") else None):
+            if needed and not Path(needed).is_file():
+                raise B2TError(f"{needed} does not exist. Check the path.")
 
 
 def _check_models(settings: Settings, classifiers: list[Classifier], out: Path) -> None:
