@@ -100,6 +100,7 @@ def _run_quietly(folder: Path, targets: Sequence[str]) -> None:
     log.parent.mkdir(exist_ok=True)
     failure = f"The workflow failed. {log} has the details."
     terminal = {TERMINAL_VARIABLE: "1"} if sys.stderr.isatty() else {}
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
     command = [
         sys.executable,
         "-P",  # A file of the user's in the folder must not pass for a library.
@@ -107,6 +108,9 @@ def _run_quietly(folder: Path, targets: Sequence[str]) -> None:
         "b2t.cli.tethered",
         *OPTIONS,
         *targets,
+        # One more than a model job takes, so that the short jobs need not wait for it.
+        f"--cores={cores + 1}",
+        f"--max-threads={cores}",
         "--workflow-profile",
         str(WORKFLOW / "profiles" / "default"),
     ]
