@@ -84,11 +84,11 @@ def _check(source: Source, classifiers: list[Classifier], out: Path) -> None:
         raise B2TError("--out is the images folder itself. Give b2t a folder of its own.")
     files = [own.predictions for own in classifiers if own.predictions]
     labelled = [
-        set(read_predictions(file, source.root, source.columns).select("image", "label").rows())
+        read_predictions(file, source.root, source.columns).select("image", "label")
         for file in files
     ]
     for file, rows in zip(files[1:], labelled[1:], strict=True):
-        if odd := sorted({image for image, _ in rows ^ labelled[0]}):
+        if odd := sorted({image for image, _ in set(rows.rows()) ^ set(labelled[0].rows())}):
             raise B2TError(
                 f"{files[0]} and {file} differ in their images or labels: {some(odd, 3)}. To be "
                 "compared, they must list the same."

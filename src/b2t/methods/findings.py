@@ -139,7 +139,7 @@ def _around(scope: Scope, headline: int, left: BoolArray, lexicon: Lexicon) -> D
     ]
     names = [headline, *(word for word in others if kin[word] or scope.is_backed(word))]
     # One word is a noisy measure; those that go with it steady it where the trait is rare.
-    named, folded = scope.prominence[:, names], scope.prominence[:, members].mean(axis=1)
+    named, folded = scope.prominence[:, names], scope.prominence.mean(axis=1, where=members)
     strength = (named.mean(axis=1) + folded) / 2
     shown = shows(strength)
     reach = shown | shows(folded) | shows(named).any(axis=1)

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from scipy.special import ndtri, stdtrit
 
-from b2t.arrays import FloatArray, Vectors, blockwise, indices
+from b2t.arrays import FloatArray, IntArray, Vectors, blockwise, indices
 from b2t.config import Scoring
 from b2t.methods.lexicon import Lexicon
 from b2t.methods.mentions import phrases, subgroup_accuracy
@@ -18,6 +18,7 @@ from b2t.methods.significance import Strata, contrast, p_values, q_values
 TESTED, TOO_FEW_ERRORS, NO_CORRECT = "tested", "too few errors", "no correct images"
 # The trait for which `detectable_gap` is stated: its share of a class, and the chance to find it.
 TRAIT_SHARE, POWER = 0.2, 0.8
+MEASURES_AT_ONCE = 120_000_000  # Images times keywords: half a gigabyte.
 
 _SCHEMA = pl.Schema(
     {
@@ -146,25 +147,37 @@ def _test_scope(
     positions = rows["row"].to_numpy()
     labels = indices(rows["label"], sorted(set(rows["label"])))
     strata = Strata.of(labels, rows["wrong"].to_numpy())
+    words, step = list(sources), max(MEASURES_AT_ONCE // len(positions), 1)
+    measured = pl.concat(
+        _measure(words[start : start + step], image_vectors, positions, strata, lexicon)
+        for start in range(0, len(words), step)
+    )
+    named = {"label": label, "keyword": words, "sources": list(sources.values()), "share": shares}
+    tests = pl.DataFrame(named).hstack(measured)
+    return tests.hstack(subgroup_accuracy(words, captioned)).cast(_SCHEMA)
+
+
+def _measure(
+    words: list[str],
+    vectors: Vectors | FloatArray,
+    positions: IntArray,
+    strata: Strata,
+    lexicon: Lexicon,
+) -> pl.DataFrame:
     result = contrast(
-        blockwise(partial(lexicon.similarity, words=sources), image_vectors, positions), strata
+        blockwise(partial(lexicon.similarity, words=words), vectors, positions), strata
     )
     chance = p_values(
-        blockwise(partial(lexicon.prominence, words=sources), image_vectors, positions), strata
+        blockwise(partial(lexicon.prominence, words=words), vectors, positions), strata
     )
-    tests = pl.DataFrame(
+    return pl.DataFrame(
         {
-            "label": label,
-            "keyword": list(sources),
-            "sources": list(sources.values()),
-            "share": shares,
             "clip_score": result.difference,
             "standard_error": result.standard_error,
             "freedom": result.degrees_of_freedom,
             "p_value": np.where(result.difference > 0, chance, 1),
         }
     )
-    return tests.hstack(subgroup_accuracy(list(sources), captioned)).cast(_SCHEMA)
 
 
 def _phrase_count(captioned: pl.DataFrame, images: int, max_words: int) -> float:
