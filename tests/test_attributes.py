@@ -42,7 +42,7 @@ def shares(present, said):
     return measure_shares(candidates, images, images.select("image", "embedding"), lexicon)
 
 
-@pytest.mark.parametrize(("present", "said"), [(100, 100), (100, 80), (90, 85), (70, 20), (10, 5)])
+@pytest.mark.parametrize(("present", "said"), [(100, 100), (100, 80), (90, 85), (90, 40), (70, 20), (10, 5)])
 def test_a_share_is_right_however_common_the_word_and_however_often_said(present, said):
     keywords = shares(present, said)
     assert keywords["share"][0] == pytest.approx(present / 100, abs=0.08)
@@ -100,7 +100,7 @@ def test_only_as_many_seeds_are_steered_as_the_target_needs(
     model = Obliging()
     generated = model.images([Request(PROMPT, seed) for seed in range(50)], tmp_path)
     fair = FairDiffusion(model, settings.steering.model_copy(update=changes), "{}", "toy", tmp_path)
-    table = figure7(fair.steer_all(generated, shares(90, 40).with_columns(share=0.9)))
+    table = figure7(fair.steer_all(generated, shares(90, 40).with_columns(level=3.0)))
     assert table["before"].to_list() == [90, 90]
     assert (table["after"].round().to_list(), table["steered"].to_list()) == (after, steered)
     assert table["fidelity_change"][1] > 0

@@ -2,6 +2,7 @@ import numpy as np
 import polars as pl
 import pytest
 
+from b2t.arrays import vectors_of
 from b2t.errors import B2TError
 from b2t.methods.metrics import accuracy_table
 from b2t.methods.splits import unseen_test_split
@@ -36,3 +37,10 @@ def test_images_that_gave_the_keywords_are_never_evaluated_on():
     assert unseen_test_split(images, images.head(1))["image"].to_list() == ["b"]
     with pytest.raises(B2TError, match="none is left"):
         unseen_test_split(images, images)
+
+
+def test_vectors_come_from_any_chunk_in_the_order_asked():
+    table = pl.DataFrame({"image": list("abcde"), "embedding": np.eye(5, dtype=np.float16)})
+    chunked = pl.concat([table[:2], table[2:3], table[3:]], rechunk=False)
+    found = vectors_of(pl.DataFrame({"image": list("ecaed")}), chunked)
+    assert found.argmax(axis=1).tolist() == [4, 2, 0, 4, 3]

@@ -31,17 +31,25 @@ class Vectors:
 
     def __init__(self, rows: pl.DataFrame, embeddings: pl.DataFrame) -> None:
         places = embeddings.select("image").with_row_index()
-        self._places = rows.select("image").join(
-            places, on="image", how="left", maintain_order="left"
-        )["index"]
-        if self._places.has_nulls():
+        found = rows.select("image").join(places, on="image", how="left", maintain_order="left")[
+            "index"
+        ]
+        if found.has_nulls():
             raise B2TError(
                 "Only the audited images are embedded. Set the data set's `embed` to all."
             )
-        self._column = embeddings["embedding"]
+        self._places = found.to_numpy()
+        # Views of the chunks. polars' own gather would copy them all into one on every call.
+        self._chunks = [chunk.to_numpy() for chunk in embeddings["embedding"].get_chunks()]
+        self._starts = np.cumsum([0, *map(len, self._chunks)])
 
     def __getitem__(self, positions: IntArray) -> FloatArray:
-        return matrix(self._column.gather(self._places.gather(positions)))
+        places = self._places[positions]
+        homes = np.searchsorted(self._starts, places, side="right") - 1
+        vectors = np.empty((len(places), self._chunks[0].shape[-1]), np.float32)
+        for home in np.unique(homes):
+            vectors[homes == home] = self._chunks[home][places[homes == home] - self._starts[home]]
+        return vectors
 
 
 def vectors_of(rows: pl.DataFrame, embeddings: pl.DataFrame) -> FloatArray:

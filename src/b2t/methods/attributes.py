@@ -11,6 +11,7 @@ from b2t.config import Keywords
 from b2t.methods.keywords import extract_keywords
 from b2t.methods.lexicon import Lexicon, showing_level
 from b2t.methods.mentions import mention_share, stems, words
+from b2t.methods.scope import PROMINENT
 
 MAJORITY = 0.5
 _CANDIDATES = {"prompt": pl.String, "keyword": pl.String, "supplied": pl.Boolean}
@@ -58,7 +59,8 @@ def _level(prominence: FloatArray, said: BoolArray) -> float | None:
     if not said.any():
         return None
     level = float(showing_level(prominence, np.zeros(1) if said.all() else prominence[~said]))
-    if said.mean() <= MAJORITY:
+    seen = said.sum() >= 3 and np.median(prominence[said]) >= PROMINENT
+    if not (seen or said.mean() > MAJORITY):
         return level
     # The captions that leave it out may just have missed it, so they set no bar for the others.
     return min(level, float(np.percentile(prominence[said], 5, method="lower")) - 1e-4)
