@@ -100,6 +100,7 @@ def test_imagenet_c_keeps_its_namesakes_out_of_the_test_split(settings, tmp_path
     assert ("clean", "train") not in names
 
 
+@pytest.mark.slow
 def test_imagenet_r_is_scored_against_all_classes(real_data, tmp_path, store):
     """Two of the 40 classes have renditions, and the pretrained classifier finds the keywords."""
     (tmp_path / "resources").mkdir()
