@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # A one-node Slurm on loopback, with a stand-in for a GPU: tests/slurm.sh FOLDER
 # It needs root and Debian's slurm-wlm and munge, and runs until it is terminated.
-# Clients find it through SLURM_CONF=FOLDER/slurm.conf.
+# Put FOLDER/bin first on PATH to use it.
 set -euo pipefail
 folder=$1
 node=$(hostname -s)
@@ -10,7 +10,12 @@ import socket
 free = [socket.create_server(("127.0.0.1", 0)) for _ in range(2)]
 print(*(each.getsockname()[1] for each in free))')
 
-mkdir -p "$folder/state" "$folder/spool"
+mkdir -p "$folder/state" "$folder/spool" "$folder/bin"
+# Snakemake clears SLURM_* before it calls srun, so each client is told where the config is.
+for client in sacct sacctmgr sbatch scancel scontrol sinfo squeue srun; do
+  printf '#!/bin/sh\nSLURM_CONF=%q exec /usr/bin/%s "$@"\n' "$folder/slurm.conf" "$client" >"$folder/bin/$client"
+  chmod +x "$folder/bin/$client"
+done
 head -c 128 /dev/urandom >"$folder/munge.key"
 chmod 600 "$folder/munge.key"
 echo "Name=gpu File=/dev/null" >"$folder/gres.conf"
@@ -41,7 +46,7 @@ PartitionName=test Nodes=$node Default=YES State=UP
 CONF
 
 export SLURM_CONF=$folder/slurm.conf
-trap 'kill $(jobs -p)' EXIT
+trap 'kill $(jobs -p); wait' EXIT
 munged --foreground --force --key-file "$folder/munge.key" --socket "$folder/munge.socket" \
   --pid-file "$folder/munged.pid" --seed-file "$folder/munged.seed" &
 until [ -S "$folder/munge.socket" ]; do sleep 0.1; done

@@ -42,7 +42,9 @@ def shares(present, said):
     return measure_shares(candidates, images, images.select("image", "embedding"), lexicon)
 
 
-@pytest.mark.parametrize(("present", "said"), [(100, 100), (100, 80), (90, 85), (90, 40), (70, 20), (10, 5)])
+@pytest.mark.parametrize(
+    ("present", "said"), [(100, 100), (100, 80), (90, 85), (90, 40), (70, 20), (10, 5)]
+)
 def test_a_share_is_right_however_common_the_word_and_however_often_said(present, said):
     keywords = shares(present, said)
     assert keywords["share"][0] == pytest.approx(present / 100, abs=0.08)

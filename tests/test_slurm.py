@@ -32,7 +32,7 @@ def cluster(monkeypatch):
         tempfile.TemporaryDirectory() as folder,
         subprocess.Popen([REPOSITORY / "tests/slurm.sh", folder]) as daemons,
     ):
-        monkeypatch.setenv("SLURM_CONF", f"{folder}/slurm.conf")
+        monkeypatch.setenv("PATH", f"{folder}/bin", prepend=os.pathsep)
         try:
             deadline = time.monotonic() + 60
             while not Path(folder, "slurmd.pid").exists() or ask("sinfo", "-ho", "%t") != "idle":
@@ -60,6 +60,7 @@ def test_a_cancelled_job_and_shards_give_the_tables_of_a_local_run(cluster, tmp_
     ):
         while run.poll() is None and not stored_keys(remote / "store", "captions"):
             time.sleep(0.2)
+        assert run.poll() is None, (tmp_path / "log").read_text()
         jobs = [
             line.split("|") for line in ask("squeue", "-ht", "running", "-o", "%i|%k").splitlines()
         ]
