@@ -7,6 +7,8 @@ min_version("9.27")
 
 
 include: "rules/common.smk"
+include: "rules/dataset_inputs.smk"
+include: "rules/prompt_set_inputs.smk"
 include: "rules/downloads.smk"
 include: "rules/images.smk"
 include: "rules/embeddings.smk"

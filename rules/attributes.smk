@@ -1,22 +1,3 @@
-def generated_files(wildcards):
-    folder = f"results/{wildcards.prompt_set}"
-    own = {} if prompt_set_of(wildcards).folder else {"pictures": f"{folder}/generated"}
-    return {"generated": f"{folder}/generated.parquet", **own}
-
-
-def seeded_files(wildcards):
-    if prompt_set_of(wildcards).folder:
-        sys.exit(
-            f"{ERROR_PREFIX}{wildcards.prompt_set} is a folder of images, with no seeds to steer."
-        )
-    return generated_files(wildcards)
-
-
-def captioning_generated(wildcards):
-    own = generation(wildcards)["captioner"]
-    return settings.captioning.params() | ({"model": own} if own else {})
-
-
 rule caption_generated_images:
     """Caption every image that the safety checker let through."""
     input:

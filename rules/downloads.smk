@@ -8,11 +8,6 @@ localrules:
     download_models,
 
 
-def downloaded_models(wildcards):
-    name = wildcards.get("dataset") or wildcards.prompt_set
-    return f"results/{name}/.models" if workflow.non_local_exec else []
-
-
 rule download_models:
     """Fetch every model that the rules of a data set or prompt set may load."""
     output:

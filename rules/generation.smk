@@ -1,32 +1,3 @@
-TRAINED_GENERATOR = "results/{prompt_set}/model"
-
-
-def prompt_set_of(wildcards):
-    return settings.prompt_sets[wildcards.prompt_set]
-
-
-def section(name):
-    return lambda wildcards: settings.of_prompt_set(wildcards.prompt_set, name)
-
-
-def generation(wildcards):
-    trained = {"model": TRAINED_GENERATOR.format(**wildcards)}
-    return section("generation")(wildcards) | (trained if prompt_set_of(wildcards).train else {})
-
-
-def trained_generator(wildcards):
-    return TRAINED_GENERATOR.format(**wildcards) if prompt_set_of(wildcards).train else []
-
-
-def generator_stamp(wildcards):
-    """A trained model is an input, which Snakemake watches itself."""
-    model = None if prompt_set_of(wildcards).train else generation(wildcards)["model"]
-    return freshness.model_stamp(model, prompt_set_of(wildcards).table), freshness.code_stamp()
-
-
-GENERATOR_PARAMS = {"generation": generation, "runtime": RUNTIME, "stamp": generator_stamp}
-
-
 localrules:
     check_generator,
 

@@ -18,18 +18,6 @@ rule render_report:
         "../workflow/scripts/render_report.py"
 
 
-def prompt_set_files(wildcards):
-    prompt_set, folder = prompt_set_of(wildcards), f"results/{wildcards.prompt_set}"
-    scored = "sd_scores" if prompt_set.report_tables else "keywords"
-    files = {"captions": f"{folder}/captions.parquet", "keywords": f"{folder}/{scored}.parquet"}
-    if prompt_set.folder:  # Images from elsewhere have no seeds to steer.
-        files["skipped"] = f"{folder}/skipped.parquet"
-    elif "figure7" in prompt_set.report_tables:
-        files |= {name: f"{folder}/{name}.parquet" for name in ("steered", "figure7")}
-        files["steered_pictures"] = f"{folder}/steered"
-    return generated_files(wildcards) | files
-
-
 rule render_prompt_report:
     """The same for a prompt set."""
     input:

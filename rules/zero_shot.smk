@@ -1,11 +1,3 @@
-def prompt_keywords(wildcards):
-    """A shift hits all classes alike, so its keywords are the pooled ones."""
-    output = rules.score_keywords.output
-    return default_classifier(
-        output.pooled_keywords if dataset_of(wildcards).clean else output.keywords
-    )(wildcards)
-
-
 rule build_prompts:
     """Augment the class names with the keywords, phrased as the captions phrase them."""
     input:
