@@ -1,7 +1,7 @@
 # On a cluster the submit host downloads the models, and compute jobs stay offline.
 
 if workflow.remote_exec:
-    os.environ["HF_HUB_OFFLINE"] = "1"
+    os.environ.update(HF_HUB_OFFLINE="1")
 
 
 localrules:
