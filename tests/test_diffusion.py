@@ -16,7 +16,7 @@ from b2t.models.diffusion.pipelines import StableDiffusion
 from b2t.models.diffusion.requests import Request
 from b2t.models.diffusion.stored import StoredGenerator
 
-PROMPT, STEPS = "a photo of a circle", 8
+PROMPT, STEPS = "a photo of a circle", 14
 
 
 @pytest.fixture

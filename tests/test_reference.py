@@ -19,10 +19,10 @@ def reference(real_data):
 
 def run(folder, metadata, reference, settings, models, targets):
     root = folder / "resources/waterbirds"
-    # The pictures are not needed: each stands in as a file that holds its own name.
+    # The pictures are not needed: each stands in as one pixel followed by its own name.
     for name in metadata["img_filename"]:
         (root / name).parent.mkdir(parents=True, exist_ok=True)
-        (root / name).write_text(name)
+        (root / name).write_text(f"P5 1 1 255 {name}")
     metadata.write_csv(root / "metadata.csv")
     images = index_images(Source(layout="waterbirds", root=root), seed=0)
     known = images.join(pl.read_parquet(reference / "clip_rn50_embeddings.parquet"), on="image")
