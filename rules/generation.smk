@@ -81,6 +81,7 @@ rule import_images:
         "../envs/b2t.yaml"
     params:
         prompt_set=lambda wildcards: prompt_set_of(wildcards).params("prompts", "folder"),
+        runtime=RUNTIME,
         stamp=lambda wildcards: (
             freshness.model_stamp(prompt_set_of(wildcards).folder),
             freshness.code_stamp(),

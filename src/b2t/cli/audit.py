@@ -9,11 +9,11 @@ from typing import Any
 from b2t.cli import launch
 from b2t.cli.launch import RESULTS
 from b2t.config import Classifier, Settings, Source, load_settings, merge
+from b2t.data.columns import read_columns
 from b2t.data.detect import detect_source
 from b2t.data.inspection import MISSING, require_few
 from b2t.data.layouts import table
 from b2t.data.predictions import read_predictions
-from b2t.data.tables import read_columns
 from b2t.errors import B2TError, some
 from b2t.locations import DEFAULTS
 from b2t.models.hub import pin

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import polars as pl
 
+from b2t.data.columns import read_columns
 from b2t.data.files import TABLE_SUFFIXES
 from b2t.data.layouts.table import locate
-from b2t.data.tables import read_columns
 from b2t.errors import B2TError, some
 
 

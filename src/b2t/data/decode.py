@@ -2,7 +2,10 @@
 
 import hashlib
 import io
+import struct
+from contextlib import suppress
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 from PIL import Image, ImageOps
@@ -10,7 +13,7 @@ from PIL import Image, ImageOps
 from b2t.errors import B2TError, first_line
 
 MAX_PIXELS = 250_000_000  # Above the 200 megapixels of the largest phone sensors.
-Image.MAX_IMAGE_PIXELS = None  # Pillow's own limit is lower; `read_image` enforces ours.
+Image.MAX_IMAGE_PIXELS = MAX_PIXELS // 2  # Pillow warns past this, and refuses past twice this.
 ENOUGH_PIXELS = 750  # Per side: well above what captioners and encoders shrink an image to.
 # Pillow goes by content, and would hand PostScript named photo.jpg to Ghostscript.
 FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "GIF", "TIFF", "AVIF", "PPM")
@@ -31,23 +34,30 @@ def decode(path: str, sha256: str, at_least: int | None = None) -> Image.Image:
     if hashlib.sha256(content).hexdigest() != sha256:
         raise B2TError(f"{path} changed during the run. Run the same command again.")
     try:
-        return read_image(content, at_least)
+        return read_image(io.BytesIO(content), at_least)
     except UnreadableError as error:
         raise B2TError(f"{path} {error}. Replace or remove it.") from None
 
 
-def read_image(content: bytes, at_least: int | None) -> Image.Image:
+def read_image(file: BinaryIO, at_least: int | None) -> Image.Image:
     try:
-        image = Image.open(io.BytesIO(content), formats=FORMATS)
-        if image.width * image.height > MAX_PIXELS:
-            raise UnreadableError(f"has more than {MAX_PIXELS:,} pixels")
+        image = Image.open(file, formats=FORMATS)
         if at_least:
             image.draft(None, (at_least, at_least))
-        ImageOps.exif_transpose(image, in_place=True)
+        image.load()
+        # Viewers show a picture whatever state its other tags are in. Pillow turns it first, and
+        # only then fails to write them back.
+        with suppress(IndexError, SyntaxError, TypeError, ValueError, struct.error):
+            ImageOps.exif_transpose(image, in_place=True)
         return _rgb(image)
-    except (OSError, SyntaxError, ValueError) as error:
-        reason = first_line(error).partition(" <")[0]
-        raise UnreadableError(f"is not a readable image ({reason})") from None
+    except Image.DecompressionBombError:
+        raise UnreadableError(f"has more than {MAX_PIXELS:,} pixels") from None
+    except Image.UnidentifiedImageError:
+        raise UnreadableError(f"is not a readable image (b2t reads {', '.join(FORMATS)})") from None
+    except MemoryError:
+        raise
+    except Exception as error:  # Each format's decoder has errors of its own.
+        raise UnreadableError(f"is not a readable image ({first_line(error)})") from None
 
 
 def _rgb(image: Image.Image) -> Image.Image:

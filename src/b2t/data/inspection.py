@@ -1,7 +1,5 @@
 """Each listed file's content hash, and whether it can be read as an image."""
 
-import hashlib
-import os
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -11,7 +9,7 @@ import polars as pl
 from b2t.data.decode import UnreadableError, read_image
 from b2t.errors import B2TError, some
 from b2t.progress import Bar
-from b2t.store import Shelf, file_state
+from b2t.store import Shelf, file_digest, file_state
 
 # A run goes on without this many images, or this share of them, but never without half.
 MOST_SKIPPED, MOST_SKIPPED_SHARE = 3, 0.05
@@ -34,23 +32,29 @@ def with_hashes(images: pl.DataFrame, store: Path | None = None) -> pl.DataFrame
                 yield pl.Series(list(pool.map(_inspect, batch)), dtype=FINDING)
                 bar.update(len(batch))
 
-    if store is None:
-        found = pl.concat([pl.Series(dtype=FINDING), *compute(list(range(len(paths))))])
-    else:
+    found = pl.repeat(None, len(paths), dtype=FINDING, eager=True)
+    if store is not None:
         keys = [file_state(path) for path in paths]
-        found = Shelf(store, "files", {"stage_version": VERSION}).fetch(keys, compute)
-    return images.with_columns(found.cast(FINDING).struct.unnest())
+        found = Shelf(store, "files", {"stage_version": VERSION}).fetch(keys, compute).cast(FINDING)
+    known = found.struct.unnest().with_row_index()
+    # A stored problem may have been another user's, or the disk's for a moment.
+    doubtful = known.filter(pl.col("sha256").is_null() | pl.col("problem").is_not_null())["index"]
+    fresh = pl.concat([found.clear(), *compute(doubtful.to_list())]).struct.unnest()
+    known = known.update(fresh.with_columns(doubtful), on="index", include_nulls=True)
+    return images.with_columns(known.drop("index"))
 
 
 def _inspect(path: str) -> dict[str, str | None]:
-    if not os.path.isfile(path):  # noqa: PTH113 - Path.is_file raises on too long a name
-        return {"sha256": None, "problem": MISSING}
-    content, problem = Path(path).read_bytes(), None
     try:
-        read_image(content, at_least=1)
+        if not Path(path).is_file():
+            return {"sha256": None, "problem": MISSING}
+        with Path(path).open("rb") as file:
+            read_image(file, at_least=1)
+        return {"sha256": file_digest(Path(path)), "problem": None}
     except UnreadableError as error:
-        problem = str(error)
-    return {"sha256": hashlib.sha256(content).hexdigest(), "problem": problem}
+        return {"sha256": None, "problem": str(error)}
+    except OSError as error:
+        return {"sha256": None, "problem": f"cannot be opened ({error.strerror})"}
 
 
 def split_skipped(images: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:

@@ -6,8 +6,8 @@ import polars as pl
 
 from b2t.config import Columns
 from b2t.data.classes import spell_like
+from b2t.data.columns import DECIMAL, origin, read_columns
 from b2t.data.layouts.table import locate
-from b2t.data.tables import origin, read_columns
 from b2t.errors import B2TError, some
 
 
@@ -22,6 +22,13 @@ def read_predictions(
     )
     if (rows["split"] == "validation").any():
         rows = rows.filter(pl.col("split") == "validation")
+    # A probability of exactly 0 or 1 would match a label, and all others count as errors.
+    scores = rows["prediction"].filter(rows["prediction"].str.contains(DECIMAL))
+    if scores.len() and not rows["label"].str.contains(DECIMAL).any():
+        raise B2TError(
+            f"{origin(source)}: predictions such as {some(scores.head(3))} are scores. Give the "
+            "predicted class, written like the labels."
+        )
     predicted = spell_like(rows["prediction"], sorted(set(rows["label"])), origin(source))
     return rows.drop("split", "group").with_columns(prediction=predicted).sort("image")
 

@@ -5,16 +5,18 @@ from pathlib import Path
 import polars as pl
 
 from b2t.config import Source
+from b2t.data.columns import flags, require_filled, split_names
 from b2t.data.layouts.table import locate
-from b2t.data.tables import read_table, split_names
+from b2t.data.tables import plain_header, read_table, require_columns
 from b2t.data.text import read_text
 from b2t.errors import B2TError, some
 
+ATTRIBUTES = "list_attr_celeba"
 IMAGE_FOLDERS = ("img_align_celeba/img_align_celeba", "img_align_celeba", "Img/img_align_celeba")
 
 
 def attribute_file(root: Path) -> Path | None:
-    return _find(root, "list_attr_celeba")
+    return _find(root, ATTRIBUTES)
 
 
 def read(source: Source) -> pl.DataFrame:
@@ -28,21 +30,26 @@ def read(source: Source) -> pl.DataFrame:
             "img_align_celeba/. CelebA's licence lets only you download it: "
             "https://mmlab.ie.cuhk.edu.hk/projects/CelebA.html"
         )
-    table = _read(attributes).join(_read(partition), on="image_id")
+    splits = require_columns(_read(partition), ["partition"], partition)
+    table = (
+        _read(attributes)
+        .drop("partition", strict=False)
+        .join(
+            splits.select("image_id", "partition"), on="image_id", how="left", maintain_order="left"
+        )
+    )
+    if (unlisted := table.filter(pl.col("partition").is_null())["image_id"]).len():
+        raise B2TError(f"{partition} gives no split for {some(unlisted, 3)}. Download it again.")
 
     def named(attribute: str | None) -> pl.Expr:
         if attribute is None:
             return pl.lit(None, pl.String)
-        if attribute.lower() not in table.columns:
+        if (column := plain_header(attribute)) not in table.columns:
             raise B2TError(
                 f"CelebA has no attribute {attribute!r}. It has {some(table.columns[1:-1], 40)}."
             )
-        name = attribute.lower().replace("_", " ")
-        return (
-            pl.when(pl.col(attribute.lower()) == "1")
-            .then(pl.lit(name))
-            .otherwise(pl.lit(f"not {name}"))
-        )
+        name, present = column.replace("_", " "), flags(table[column], "-1", attributes)
+        return pl.when(present).then(pl.lit(name)).otherwise(pl.lit(f"not {name}"))
 
     rows = table.select(
         image=f"{folder}/" + pl.col("image_id"),
@@ -64,8 +71,16 @@ def _find(root: Path, stem: str) -> Path | None:
 
 def _read(path: Path) -> pl.DataFrame:
     if path.suffix == ".csv":
-        return read_table(path)
-    lines = [line.split() for line in read_text(path).splitlines() if line.strip()]
-    # The attributes come with a count line and a header that leaves out the file column.
-    names, rows = (lines[1], lines[2:]) if len(lines[0]) == 1 else (["partition"], lines)
-    return pl.DataFrame(rows, schema=["image_id", *map(str.lower, names)], orient="row")
+        table = read_table(path, ["image_id"], ["partition", "male"])
+        require_filled(table, ["image_id"], path)
+        return table
+    rows = [line.split() for line in read_text(path).splitlines() if line.strip()]
+    names = ["partition"]
+    if path.stem == ATTRIBUTES:  # A count line, then a header that leaves out the file column.
+        names, *rows = [row for row in rows if len(row) > 1 or not row[0].isdigit()] or [[]]
+    if odd := [row[0] for row in rows if len(row) != len(names) + 1]:
+        raise B2TError(
+            f"{path} has too few or too many values for {some(odd, 3)}. Download it again."
+        )
+    schema = dict.fromkeys(["image_id", *map(plain_header, names)], pl.String)
+    return pl.DataFrame(rows, schema=schema, orient="row")

@@ -6,11 +6,12 @@ from pathlib import Path
 import polars as pl
 
 from b2t.config import Source
+from b2t.data.columns import require_filled
 from b2t.data.files import IMAGE_SUFFIXES, walk
 from b2t.data.imagenet import imagenet_names
 from b2t.data.layouts.table import locate
-from b2t.data.tables import read_table, require_columns
-from b2t.errors import B2TError
+from b2t.data.tables import read_table
+from b2t.errors import B2TError, some
 
 MLCOMMONS_TABLES = "images_v2_imagenet_*.csv"
 # Table 11: the 2019 snapshot's categories, and the first WordNet name of their ImageNet class.
@@ -76,9 +77,8 @@ def _snapshot(root: Path) -> pl.DataFrame:
 
 def _mlcommons(path: Path) -> pl.DataFrame:
     """An image may list several classes. Any of them counts as right."""
-    table = require_columns(
-        read_table(path), ("imagerelpath", "income", "imagenet_sysnet_id"), path
-    )
+    table = read_table(path, ("imagerelpath", "income", "imagenet_sysnet_id"))
+    require_filled(table, ["imagerelpath"], path)
     by_index = {str(index): wnid for index, wnid in enumerate(imagenet_names())}
     accepted = (
         pl.col("imagenet_sysnet_id")
@@ -90,5 +90,18 @@ def _mlcommons(path: Path) -> pl.DataFrame:
         label=accepted.list.first(),
         accepted=accepted,
         split=pl.lit("train" if path.stem.endswith("train") else "validation"),
-        income=pl.col("income").str.replace(",", ".").cast(pl.Float64, strict=False),
+        income=_incomes(table["income"], path),
     ).drop_nulls("label")
+
+
+def _incomes(written: pl.Series, path: Path) -> pl.Series:
+    incomes = written.str.replace(",", ".").cast(pl.Float64, strict=False)
+    unclear = written.filter(incomes.is_null()).drop_nulls()
+    with_comma = written.filter(written.str.contains(","))
+    if with_comma.str.contains(r"^\d{1,3},\d{3}(\.|$)").all():  # It may mark the thousands.
+        unclear = pl.concat([unclear, with_comma])
+    if unclear.len():
+        raise B2TError(
+            f"{path}: write incomes such as {some(unclear, 3)} as plain numbers, like 1234.5."
+        )
+    return incomes

@@ -5,15 +5,15 @@ import os
 import polars as pl
 
 from b2t.config import Source
-from b2t.data.files import IMAGE_SUFFIXES, walk
-from b2t.data.tables import SPLIT_BY_SPELLING
+from b2t.data.columns import SPLIT_BY_SPELLING
+from b2t.data.files import image_files
 from b2t.errors import B2TError, some
 
 
 def read(source: Source) -> pl.DataFrame:
     root = source.root.absolute()
-    paths = list(walk(root, IMAGE_SUFFIXES))
-    names = [os.path.relpath(path, root) for path in paths]
+    files = image_files(root)
+    names = list(files)
     parts = [name.split(os.sep) for name in names]  # noqa: PTH206
     if loose := [name for name, part in zip(names, parts, strict=True) if len(part) == 1]:
         raise B2TError(
@@ -41,7 +41,7 @@ def read(source: Source) -> pl.DataFrame:
     return pl.DataFrame(
         {
             "image": names,
-            "path": paths,
+            "path": list(files.values()),
             "label": [part[1] if splits else part[0] for part in parts],
             "split": [SPLIT_BY_SPELLING[part[0].lower()] if splits else None for part in parts],
             "group": [None] * len(names),

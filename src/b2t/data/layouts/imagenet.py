@@ -6,13 +6,15 @@ from pathlib import Path
 import polars as pl
 
 from b2t.config import Source
+from b2t.data.columns import require_filled
 from b2t.data.files import IMAGE_SUFFIXES, walk
 from b2t.data.layouts import folders
 from b2t.data.layouts.table import locate
-from b2t.data.tables import read_table, require_columns
+from b2t.data.tables import read_table
 from b2t.errors import B2TError
 
 SOLUTION = "LOC_val_solution.csv"
+COLUMNS = ("imageid", "predictionstring")
 IMAGE_FOLDERS = ("ILSVRC/Data/CLS-LOC/val", "val", "")
 
 
@@ -25,11 +27,12 @@ def read(source: Source) -> pl.DataFrame:
             "label", image="path"
         )
     elif (solution := root / SOLUTION).is_file():
-        table = require_columns(read_table(solution), ("imageid", "predictionstring"), solution)
+        table = read_table(solution, COLUMNS)
+        require_filled(table, COLUMNS, solution)
         files = {Path(path).stem: path for path in walk(folder, IMAGE_SUFFIXES)}
         rows = table.select(
             # A wnid and a box, once for each object; all are of one class.
-            label=pl.col("predictionstring").str.split(" ").list.first(),
+            label=pl.col("predictionstring").str.extract(r"(\S+)"),
             image=pl.Series(
                 files.get(name, f"{folder}{os.sep}{name}.JPEG") for name in table["imageid"]
             ),

@@ -12,8 +12,8 @@ import pyarrow.parquet as pq
 
 from b2t.artifacts import atomic
 from b2t.config import Source
+from b2t.data.columns import SPLIT_BY_SPELLING, SYNONYMS, whole_numbers
 from b2t.data.files import walk
-from b2t.data.tables import SPLIT_BY_SPELLING, SYNONYMS
 from b2t.errors import B2TError, some
 
 
@@ -36,6 +36,7 @@ def read(source: Source) -> pl.DataFrame:
     table = pl.DataFrame(rows, schema=dict.fromkeys(columns, pl.String), orient="row")
     if table["label"].is_null().all() and table.height:
         raise B2TError(f"{source.root} has no labelled images.")
+    table = table.with_columns(map(whole_numbers, table["label", "group"]))
     table = table.drop_nulls("label")  # Hidden test sets are published with the label -1.
     own_names = table["image"].null_count() == 0 and table["image"].is_unique().all()
     return table.with_columns(image=pl.col("image" if own_names else "position")).drop("position")
@@ -73,20 +74,24 @@ def _rows(file: Path, source: Source, unpack_to: Path) -> Iterator[tuple[str | N
     )
     for number, record in enumerate(records):
         cell = record[image] if isinstance(record[image], dict) else {"bytes": record[image]}
-        if not cell["bytes"]:
-            raise B2TError(f"{file}: row {number} holds no image bytes.")
-        path = unpack_to / hashlib.sha256(cell["bytes"]).hexdigest()
-        if not path.exists():
-            with atomic(path) as temporary:
-                temporary.write_bytes(cell["bytes"])
         yield (
             cell.get("path"),
             f"{relative.with_suffix('')}/{number}",
-            str(path),
+            _unpacked(cell["bytes"], unpack_to)
+            if cell["bytes"]
+            else f"{file}: row {number}'s bytes",
             named(label, record[label]),
             SPLIT_BY_SPELLING.get(str(record.get("split")).lower(), split),
             named(group, record[group]) if group else None,
         )
+
+
+def _unpacked(content: bytes, folder: Path) -> str:
+    path = folder / hashlib.sha256(content).hexdigest()
+    if not path.exists():
+        with atomic(path) as temporary:
+            temporary.write_bytes(content)
+    return str(path)
 
 
 def _schema(file: Path) -> pa.Schema:

@@ -6,7 +6,7 @@ from pathlib import Path
 import polars as pl
 
 from b2t.config import Source
-from b2t.data.tables import read_columns
+from b2t.data.columns import read_columns
 from b2t.errors import B2TError, some
 
 

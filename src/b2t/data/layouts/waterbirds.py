@@ -5,9 +5,10 @@ from pathlib import Path
 import polars as pl
 
 from b2t.config import Source
+from b2t.data.columns import flags, require_filled, split_names
 from b2t.data.layouts import parquet
 from b2t.data.layouts.table import locate
-from b2t.data.tables import read_table, require_columns, split_names
+from b2t.data.tables import read_table, require_columns
 from b2t.errors import B2TError
 
 # Where the species folders are, below the root.
@@ -38,14 +39,14 @@ def read(source: Source) -> pl.DataFrame:
 
 
 def _listed(metadata: Path) -> pl.DataFrame:
-    table = read_table(metadata)
+    table = read_table(metadata, ("y", "split"))
     if "place" not in table.columns:  # SubpopBench's names.
         table = table.rename({"filename": "img_filename", "a": "place"}, strict=False)
-    require_columns(table, ("img_filename", "y", "split", "place"), metadata)
-    if table.filter(
-        ~pl.all_horizontal(pl.col("y", "place").is_in(["0", "1"]).fill_null(False))
-    ).height:
-        raise B2TError(f"{metadata}: y and place must be 0 or 1 in every row.")
+    require_columns(table, ("img_filename", "place"), metadata)
+    require_filled(table, ("img_filename", "split"), metadata)
+    label, group = (
+        flags(column, "0", metadata).cast(pl.Int8).cast(pl.String) for column in table["y", "place"]
+    )
     return table.select(
-        image="img_filename", label="y", split=split_names(table["split"], metadata), group="place"
+        image="img_filename", label=label, split=split_names(table["split"], metadata), group=group
     )
