@@ -15,7 +15,7 @@ from sklearn.model_selection import StratifiedKFold
 
 from b2t.api import audit
 from b2t.arrays import indices, vectors_of
-from b2t.config import load_settings
+from b2t.config_files import load_settings
 from b2t.locations import DEFAULTS
 from b2t.methods.heads import fit_head
 from b2t.models.cached import Models

@@ -13,7 +13,7 @@ import numpy as np
 import polars as pl
 
 from b2t.arrays import vectors_of
-from b2t.config import load_settings
+from b2t.config_files import load_settings
 from b2t.data.vocabulary import built_in_vocabulary
 from b2t.discovery import lexicon_of
 from b2t.locations import DEFAULTS

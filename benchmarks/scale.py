@@ -15,7 +15,7 @@ import polars as pl
 from timing import run_b2t
 
 from b2t.arrays import FloatArray, unit
-from b2t.config import load_settings
+from b2t.config_files import load_settings
 from b2t.data.vocabulary import built_in_vocabulary
 from b2t.locations import DEFAULTS
 from b2t.models.cached import Models

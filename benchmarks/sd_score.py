@@ -19,7 +19,7 @@ from scipy.stats import kendalltau
 from timing import seconds
 from transformers import CLIPTextModel, CLIPTextModelWithProjection
 
-from b2t.config import load_settings
+from b2t.config_files import load_settings
 from b2t.data.inspection import with_hashes
 from b2t.data.vocabulary import built_in_vocabulary
 from b2t.locations import DEFAULTS

@@ -23,7 +23,8 @@ from timing import run_b2t, seconds
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.utils.flop_counter import FlopCounterMode
 
-from b2t.config import Settings, load_settings
+from b2t.config import Settings
+from b2t.config_files import load_settings
 from b2t.data.inspection import with_hashes
 from b2t.data.predictions import read_predictions
 from b2t.data.vocabulary import built_in_vocabulary

@@ -14,10 +14,10 @@ rule caption_generated_images:
         gpu=GPU_UNLESS_SHARDED,
         mem_mb=16000,
     params:
-        captioning=captioning_generated,
+        captioning=lambda wildcards: captioning_generated(wildcards).params(),
         runtime=RUNTIME,
         stamp=lambda wildcards: freshness.model_stamp(
-            generation(wildcards)["captioner"], *settings.captioning.captioners
+            *captioning_models(captioning_generated(wildcards))
         ),
     script:
         "../workflow/scripts/caption_generated_images.py"

@@ -18,6 +18,6 @@ rule caption_images:
         scope=lambda wildcards: dataset_of(wildcards).params("hardest_classes", "quick"),
         seed=settings.seed,
         runtime=RUNTIME,
-        stamp=freshness.model_stamp(*settings.captioning.captioners),
+        stamp=freshness.model_stamp(*captioning_models(settings.captioning)),
     script:
         "../workflow/scripts/caption_images.py"

@@ -7,10 +7,12 @@ from pathlib import Path
 from types import SimpleNamespace
 
 from b2t import freshness
-from b2t.config import AUDITED, load_settings
+from b2t.config import AUDITED
+from b2t.config_files import load_settings
 from b2t.errors import ERROR_PREFIX, B2TError
 from b2t.locations import LOCAL_CONFIG
 from b2t.models.downloads import models_of
+from b2t.models.names import captioning_models
 
 try:
     settings = load_settings(
@@ -28,8 +30,10 @@ def literal(value):
 RUNTIME = settings.runtime.params()
 GROUP_PARAMS = {
     "groups": settings.groups.params(),
+    "template": literal(settings.scoring.template),
     "zero_shot_clip": literal(settings.encoders[settings.zero_shot.clip]),
     "runtime": RUNTIME,
+    "stamp": freshness.model_stamp(settings.encoders[settings.zero_shot.clip]),
 }
 LEXICON_PARAMS = {
     "template": literal(settings.scoring.template),

@@ -44,8 +44,7 @@ def seeded_files(wildcards):
 
 
 def captioning_generated(wildcards):
-    own = generation(wildcards)["captioner"]
-    return settings.captioning.params() | ({"model": own} if own else {})
+    return settings.captioning_of(wildcards.prompt_set)
 
 
 def prompt_set_files(wildcards):

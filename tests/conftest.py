@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import sync_playwright
 
-from b2t.config import load_settings
+from b2t.config_files import load_settings
 from b2t.data.demo import draw_demo
 from b2t.locations import DEFAULTS
 from b2t.models.cached import Models

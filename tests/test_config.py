@@ -3,7 +3,7 @@ import sys
 import pytest
 from helpers import REPOSITORY, b2t, command
 
-from b2t.config import load_settings
+from b2t.config_files import load_settings
 from b2t.errors import B2TError
 from b2t.locations import DEFAULTS
 

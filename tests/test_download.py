@@ -108,6 +108,30 @@ def test_an_archive_stays_inside_its_folder(tmp_path, server):
     assert [path.name for path in tmp_path.iterdir()] == ["source"]
 
 
+@pytest.mark.parametrize("target", ["../../outside", "/outside", "birds/metadata.csv"])
+def test_links_in_an_archive_become_copies_or_are_refused(tmp_path, server, target):
+    answers, url = server
+    birds(tmp_path / "source/birds")
+    (tmp_path / "source/link").symlink_to(target)
+    answers.append(archive := packed(tmp_path / "source"))
+    if "outside" in target:
+        with pytest.raises(B2TError, match="outside"):
+            download(Download(**entry(url, archive)), tmp_path / "set")
+    else:
+        download(Download(**entry(url, archive)), tmp_path / "set")
+        assert not (tmp_path / "set/link").is_symlink()
+        assert (tmp_path / "set/link").read_text().startswith("img_id")
+
+
+def test_what_a_killed_download_left_is_cleared(tmp_path, server):
+    answers, url = server
+    picture(tmp_path / ".birds.partial/unpacked/half.png")
+    answers.append(archive := packed(birds(tmp_path / "source")))
+    download(Download(**entry(url, archive)), tmp_path / "birds")
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["birds", "source"]
+    assert not list(tmp_path.rglob("half.png"))
+
+
 def test_two_data_sets_share_one_archive_as_imagenet_c_does(tmp_path, server):
     answers, url = server
     for corruption in ("snow", "frost"):

@@ -11,6 +11,7 @@ import subprocess
 import sys
 import time
 import zlib
+from unittest.mock import Mock
 
 import numpy as np
 import polars as pl
@@ -21,7 +22,7 @@ from PIL import Image
 
 from b2t import api
 from b2t.config import Source
-from b2t.data.decode import decode
+from b2t.data.decode import FORMATS, UnreadableError, decode, read_image
 from b2t.data.index import index_images
 from b2t.data.inspection import split_skipped, with_hashes
 from b2t.data.predictions import read_predictions
@@ -166,12 +167,64 @@ def test_a_large_jpeg_is_decoded_small_and_upright(tmp_path):
     assert decode(str(tmp_path / "a.jpg"), file_digest(tmp_path / "a.jpg"), 750).size == (750, 1000)
 
 
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("kind", FORMATS)
+def test_a_damaged_image_is_read_or_called_unreadable(kind):
+    rng, exif, buffer, outcomes = random.Random(0), Image.Exif(), io.BytesIO(), set()
+    exif.update({0x0112: 6, 0x011A: 72.0, 0x010F: "Maker"})
+    Image.effect_mandelbrot((32, 24), (-2, -1, 1, 1), 20).convert("RGB").save(
+        buffer, kind, exif=exif
+    )
+    for _ in range(200):
+        content = bytearray(buffer.getvalue())
+        content[rng.randrange(min(200, len(content)))] = rng.choice([0, 1, 2, 3, 5, 7])
+        try:
+            outcomes.add(read_image(io.BytesIO(content), None).mode)
+        except UnreadableError:
+            outcomes.add("unreadable")
+    assert outcomes == {"RGB", "unreadable"}
+
+
+def test_a_photo_with_a_broken_tag_is_still_turned_upright():
+    exif, buffer = Image.Exif(), io.BytesIO()
+    exif.update({0x0112: 6, 0x011A: 72.0})
+    Image.new("RGB", (40, 30)).save(buffer, "JPEG", exif=exif)
+    as_text = buffer.getvalue().replace(b"\x01\x1a\x00\x05", b"\x01\x1a\x00\x02")
+    assert as_text != buffer.getvalue()
+    assert read_image(io.BytesIO(as_text), None).size == (30, 40)
+
+
+def test_phone_photos_are_listed_and_a_file_servers_thumbnails_are_not(tmp_path):
+    for name in ("cat/a.png", "cat/b.png", "cat/@eaDir/a.png/THUMB.jpg"):
+        picture(tmp_path / name)
+    (tmp_path / "cat/c.HEIC").write_bytes(b"\0\0\0\x18ftypheic")
+    usable, skipped = split_skipped(index_images(Source(layout="folders", root=tmp_path), seed=0))
+    assert usable["image"].to_list() == ["cat/a.png", "cat/b.png"]
+    assert skipped["image"].to_list() == ["cat/c.HEIC"]
+
+
+def test_a_file_name_in_another_encoding_is_named(tmp_path):
+    picture(tmp_path / os.fsdecode("cat/café.png".encode("cp1252")))
+    with pytest.raises(B2TError, match=r"caf.*\.png' are not in UTF-8"):
+        index_images(Source(layout="folders", root=tmp_path), seed=0)
+
+
+def test_a_passing_read_error_is_not_remembered(tmp_path, monkeypatch):
+    listed, later = pl.DataFrame({"path": [str(picture(tmp_path / "a.png"))]}), time.time() + 60
+    monkeypatch.setattr(time, "time", lambda: later)
+    with monkeypatch.context() as patch:
+        patch.setattr("b2t.data.inspection.file_digest", Mock(side_effect=OSError(5, "I/O error")))
+        assert "I/O error" in with_hashes(listed, tmp_path / "store")["problem"].item()
+    assert with_hashes(listed, tmp_path / "store")["problem"].item() is None
+
+
 def test_too_many_pixels_are_refused_under_a_memory_cap(tmp_path):
     content = bytearray(picture(tmp_path / "a.png").read_bytes())
     content[16:24] = struct.pack(">II", 60_000, 60_000)
     content[29:33] = struct.pack(">I", zlib.crc32(content[12:29]))
     (tmp_path / "a.png").write_bytes(content)
-    code = "from b2t.data.decode import read_image; read_image(open('a.png', 'rb').read(), None)"
+    os.truncate(tmp_path / "a.png", 2 << 30)
+    code = "from b2t.data.inspection import _inspect; print(_inspect('a.png')['problem'])"
     done = subprocess.run(
         [sys.executable, "-c", code],
         cwd=tmp_path,
@@ -179,7 +232,7 @@ def test_too_many_pixels_are_refused_under_a_memory_cap(tmp_path):
         text=True,
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (1 << 30, 1 << 30)),
     )
-    assert done.stderr.endswith("has more than 250,000,000 pixels\n")
+    assert done.stdout == "has more than 250,000,000 pixels\n"
 
 
 @pytest.mark.parametrize(

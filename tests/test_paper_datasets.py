@@ -7,7 +7,8 @@ import polars as pl
 import pytest
 from helpers import REPOSITORY, b2t, configure, picture
 
-from b2t.config import Source, load_settings
+from b2t.config import Source
+from b2t.config_files import load_settings
 from b2t.data.detect import detect_source
 from b2t.data.index import index_images
 from b2t.data.predictions import accept

@@ -25,6 +25,13 @@ def read(tmp_path, content):
         "My results\n\n" + CLEAN + ",,\n",
         ", File Name ,Y,Pred\n1,./b.png,NA,NA\n0,a.png,café,NA\n",
         CLEAN + "a.png,café,NA\n",
+        CLEAN + CLEAN,
+        "Exported,2024,\n" + CLEAN,
+        "Run 3, March, resnet, v2\n" + CLEAN,
+        "sep=;\n" + CLEAN.replace(",", ";"),
+        "image,label,prediction,\na.png,café,NA,\nb.png,NA,NA,a note\n",
+        'image,label,prediction,caption\na.png,café,NA\nb.png,NA,NA,"two\nlines"\n',
+        "*,^a$,image,label,Label,prediction\n1,2,a.png,café,café,NA\n1,2,b.png,NA,NA,NA\n",
     ],
 )
 def test_files_as_people_save_them(tmp_path, content):
@@ -46,9 +53,11 @@ def test_only_the_validation_split_is_audited_if_there_is_one(tmp_path):
 
 def test_another_spelling_of_the_label_is_no_error(tmp_path):
     rows = read(
-        tmp_path, "image,label,prediction\na.png,sea lion,Sea_Lion\nb.png,n01440764,tench\n"
+        tmp_path,
+        "image,label,prediction\na.png,sea "
+        "lion,Sea_Lion\nb.png,n01440764,tench\nc.png,cafe\u0301,café\n",
     )
-    assert [label == prediction for _, label, prediction in rows] == [True, True]
+    assert [label == prediction for _, label, prediction in rows] == [True] * 3
 
 
 @pytest.mark.parametrize(
@@ -59,6 +68,11 @@ def test_another_spelling_of_the_label_is_no_error(tmp_path):
         ("image,label,prediction\na.png,cat,0\n", "share no class"),
         (CLEAN + "a.png,café,café\n", "disagree about 'a.png'"),
         ("image,label,prediction\n", "has no rows"),
+        (CLEAN + "c.png,tench, Tinca tinca,NA\n", "more cells than headers in the row 'c.png'"),
+        (CLEAN + 'c.png,NA,"NA\nd.png,NA,NA\n', "quote that is not closed"),
+        (CLEAN + "Total: 2\n", "'label' is empty in data row 3"),
+        ("image,label,label,prediction\na.png,x,y,x\n", r"it has 'image', 'label_\(1\)'"),
+        ("image,label,prediction\na.png,1,0.93\nb.png,0,0.0\n", "such as '0.93' are scores"),
         ("", "holds no text table"),
     ],
 )

@@ -4,14 +4,17 @@ import shutil
 import subprocess
 import sys
 
+import numpy as np
 import polars as pl
 import pytest
+import torch
 from helpers import REPOSITORY, stored_keys
 
 from b2t import artifacts
 from b2t.captioning import caption_each
 from b2t.errors import B2TError
 from b2t.models.cached import Models
+from b2t.models.checkpoint import Checkpoint
 from b2t.store import Shelf
 
 
@@ -69,6 +72,32 @@ def test_a_damaged_part_is_set_aside_and_recomputed(tmp_path):
     assert fetch(tmp_path, ["a"], calls) == ["A"]
     assert calls == ["a"]
     assert part.with_suffix(".damaged").exists()
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_changed_bytes_never_become_a_value(tmp_path, seed):
+    vectors, rng = (
+        pl.Series(np.random.default_rng(0).random((8, 64), np.float32)),
+        random.Random(seed),
+    )
+    arguments = (list("abcdefgh"), lambda positions: [vectors.gather(positions)])
+    Shelf(tmp_path, "stage", {}).fetch(*arguments)
+    (part,) = tmp_path.glob("stage/*/*.parquet")
+    content = bytearray(part.read_bytes())
+    content[rng.randrange(len(content))] ^= 1 << rng.randrange(8)
+    part.write_bytes(content)
+    assert Shelf(tmp_path, "stage", {}).fetch(*arguments).to_list() == vectors.to_list()
+
+
+@pytest.mark.parametrize("cut", [False, True])
+def test_a_damaged_checkpoint_is_set_aside(tmp_path, cut):
+    checkpoint = Checkpoint(tmp_path / "a.pt", {"layer": torch.nn.Linear(64, 64)}, 0)
+    checkpoint.save({"epoch": 3}, last=True)
+    assert checkpoint.restore() == {"epoch": 3}
+    content = checkpoint.path.read_bytes()
+    checkpoint.path.write_bytes(content[:8000] + (b"" if cut else bytes(8) + content[8008:]))
+    assert checkpoint.restore() == {}
+    assert [path.name for path in tmp_path.iterdir()] == ["a.damaged"]
 
 
 def test_a_newer_format_is_refused_by_name(tmp_path):

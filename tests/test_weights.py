@@ -40,3 +40,11 @@ def test_code_in_a_checkpoint_is_refused_and_not_run(tmp_path, form):
     with pytest.raises(B2TError, match=r"needs the code \w+\.open, which b2t does not run"):
         load(path)
     assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_torchscript_is_a_program_and_is_not_loaded(tmp_path, monkeypatch):
+    torch.jit.trace(torch.nn.Linear(1, 1), torch.ones(1)).save(tmp_path / "model.pt")
+    monkeypatch.setattr(torch.jit, "load", None)
+    with pytest.raises(B2TError, match="it is TorchScript"):
+        load(tmp_path / "model.pt")

@@ -8,7 +8,8 @@ from typing import Any
 import polars as pl
 
 from b2t.captioning import caption, choose
-from b2t.config import Columns, Settings, load_settings
+from b2t.config import Columns, Settings
+from b2t.config_files import load_settings
 from b2t.data.inspection import split_skipped, with_hashes
 from b2t.data.predictions import read_predictions
 from b2t.discovery import Audit, discover

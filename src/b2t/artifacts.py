@@ -7,13 +7,15 @@ import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import polars as pl
 
 from b2t.errors import REMEDIES, B2TError
 
 FORMAT_VERSION = 1
+# What reading a damaged Parquet file raises.
+DAMAGE = (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError, ValueError)
 FORMULA = r"^([=+\-@\t\r])"
 
 _SCORED = ("keyword", "clip_score", "ci_low", "ci_high", "q_value", "significant", "support")
@@ -74,18 +76,28 @@ def atomic(path: Path) -> Iterator[Path]:
         temporary.unlink(missing_ok=True)
 
 
-def write_text(text: str, path: Path) -> None:
+def write_bytes(content: bytes, path: Path) -> None:
     with atomic(path) as temporary:
-        temporary.write_text(text, encoding="utf-8")
+        temporary.write_bytes(content)
+
+
+def write_text(text: str, path: Path) -> None:
+    write_bytes(text.encode(), path)
+
+
+def as_parquet(
+    frame: pl.DataFrame, target: Path | BinaryIO, kind: str, provenance: Mapping[str, Any]
+) -> None:
+    """A table with its format version, models and settings in the metadata."""
+    promised = COLUMNS[kind]
+    about = {"format_version": FORMAT_VERSION, "kind": kind, **provenance}
+    ordered = frame.select(*promised, pl.exclude(promised))
+    ordered.write_parquet(target, metadata={"b2t": json.dumps(about)})
 
 
 def write(frame: pl.DataFrame, path: Path, kind: str, provenance: Mapping[str, Any]) -> None:
-    """Write a table with its format version, models and settings in the metadata."""
-    promised = COLUMNS[kind]
-    ordered = frame.select(*promised, pl.exclude(promised))
-    about = {"format_version": FORMAT_VERSION, "kind": kind, **provenance}
     with atomic(path) as temporary:
-        ordered.write_parquet(temporary, metadata={"b2t": json.dumps(about)})
+        as_parquet(frame, temporary, kind, provenance)
 
 
 def provenance(path: Path) -> dict[str, Any]:
@@ -104,13 +116,9 @@ def check_version(about: Mapping[str, Any], path: Path) -> None:
         )
 
 
-def scan(path: Path) -> pl.LazyFrame:
-    provenance(path)
-    return pl.scan_parquet(path, glob=False)
-
-
 def read(path: Path) -> pl.DataFrame:
-    return scan(path).collect()
+    provenance(path)
+    return pl.read_parquet(path, glob=False, hive_partitioning=False)
 
 
 def write_csv(frame: pl.DataFrame, path: Path) -> None:

@@ -11,11 +11,13 @@ from PIL import Image
 
 from b2t.arrays import FloatArray, matrix
 from b2t.config import Captioning
-from b2t.data.captions import imported_captions, is_table
+from b2t.data.captions import imported_captions
 from b2t.data.decode import decode
+from b2t.data.predictions import has_captions
 from b2t.methods.sampling import hardest_first, to_caption, weigh
 from b2t.models.cached import Files, Models
 from b2t.models.captioners.stored import captions
+from b2t.models.names import is_table
 from b2t.store import file_digest
 
 if TYPE_CHECKING:
@@ -33,7 +35,7 @@ def choose(
     quick: bool = False,
 ) -> pl.DataFrame:
     """The images that get a caption. A `quick` audit has only those that came with one."""
-    if _are_supplied(predictions):
+    if has_captions(predictions):
         return predictions.drop_nulls("caption")
     if hardest_classes:
         hardest = hardest_first(predictions).head(hardest_classes)
@@ -45,14 +47,10 @@ def choose(
     )
 
 
-def _are_supplied(predictions: pl.DataFrame) -> bool:
-    return "caption" in predictions.columns and predictions["caption"].is_not_null().any()
-
-
 def caption(
     chosen: pl.DataFrame, predictions: pl.DataFrame, models: Models, settings: Captioning
 ) -> pl.DataFrame:
-    if _are_supplied(predictions) or chosen.is_empty():
+    if has_captions(predictions) or chosen.is_empty():
         captioned = chosen.with_columns(
             captioner=pl.lit("supplied"),
             caption=chosen.get_column("caption", default=pl.Series(dtype=pl.String)),

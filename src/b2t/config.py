@@ -3,11 +3,9 @@
 import difflib
 import re
 from collections.abc import Mapping
-from functools import reduce
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-import yaml
 from pydantic import (
     AfterValidator,
     BaseModel,
@@ -21,7 +19,7 @@ from pydantic import (
     model_validator,
 )
 
-from b2t.errors import B2TError, some
+from b2t.errors import some
 
 NAME_PATTERN = r"[A-Za-z0-9][A-Za-z0-9_.-]*"
 AUDITED = "audited"  # As a backbone: the data set's classifier up to its last layer.
@@ -321,7 +319,11 @@ class Settings(Section):
         try:
             return shared.model_validate(merge(shared.params(), own)).params()
         except ValidationError as error:
-            raise ValueError(f"prompt_sets.{name}.{section}: {_explain(error)}") from None
+            raise ValueError(f"prompt_sets.{name}.{section}: {explain(error)}") from None
+
+    def captioning_of(self, prompt_set: str) -> Captioning:
+        own = self.of_prompt_set(prompt_set, "generation")["captioner"]
+        return self.captioning.model_copy(update={"model": own} if own else {})
 
     @model_validator(mode="after")
     def _prompt_sets_are_valid(self) -> Self:
@@ -368,27 +370,8 @@ def merge(base: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
     return merged
 
 
-def read_layer(path: Path) -> dict[str, Any]:
-    """One YAML file of settings. A file that is not there sets nothing."""
-    try:
-        layer = yaml.safe_load(path.read_bytes()) or {} if path.exists() else {}
-    except yaml.YAMLError as error:
-        raise B2TError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
-    if not isinstance(layer, dict):
-        raise B2TError(f"{path} must hold 'key: value' lines.")
-    return layer
-
-
-def load_settings(*layers: Path | Mapping[str, Any]) -> Settings:
-    """Merge files and mappings, later over earlier, and name the first fault in one line."""
-    values = reduce(merge, (read_layer(x) if isinstance(x, Path) else dict(x) for x in layers))
-    try:
-        return Settings.model_validate(values)
-    except ValidationError as error:
-        raise B2TError(f"Invalid config: {_explain(error)}") from None
-
-
-def _explain(error: ValidationError) -> str:
+def explain(error: ValidationError) -> str:
+    """The first fault, in one line."""
     # A misspelt key also makes the right one go missing; the misspelling says more.
     fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
     key = ".".join(str(part) for part in fault["loc"] if "[" not in str(part))

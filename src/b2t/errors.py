@@ -28,8 +28,7 @@ def first_line(error: BaseException) -> str:
 def one_line(error: B2TError | OSError) -> str:
     """What the user reads. File names may hold line breaks and escape sequences."""
     text = str(error)
-    if isinstance(error, OSError) and error.errno in REMEDIES:
-        text = (
-            f"{error.strerror}: {error.filename or 'the working folder'}. {REMEDIES[error.errno]}"
-        )
+    if isinstance(error, OSError) and error.strerror:
+        remedy = REMEDIES.get(error.errno or 0, "Check that path.")
+        text = f"{error.strerror}: {error.filename or 'the working folder'}. {remedy}"
     return ERROR_PREFIX + "".join(letter if letter.isprintable() else " " for letter in text)

@@ -6,8 +6,9 @@ Rules carry them as params, so a change reruns the rule, and the store keeps tha
 import hashlib
 import os
 import uuid
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cache
+from itertools import chain
 from pathlib import Path
 
 from b2t.config import Classifier, Source
@@ -20,14 +21,20 @@ from b2t.models.names import is_function, side_files
 def stamp(paths: Iterable[str | Path]) -> str:
     """Changes when a file is added, removed or written, even if its mtime is put back."""
     state = hashlib.sha256()
-    for path in paths:
-        try:
-            about = os.stat(path)  # noqa: PTH116 - building a Path per image doubles a no-op's scan
-            facts = (about.st_size, about.st_mtime_ns, about.st_ctime_ns)
-        except OSError:
-            facts = None
-        state.update(repr((str(path), facts)).encode())
+    try:
+        for path in paths:
+            state.update(repr((str(path), _facts(path))).encode())
+    except (B2TError, OSError):
+        return "unreadable"  # The job lists them again and reports why.
     return state.hexdigest()
+
+
+def _facts(path: str | Path) -> tuple[int, int, int] | None:
+    try:
+        about = os.stat(path)  # noqa: PTH116 - building a Path per image doubles a no-op's scan
+    except OSError:
+        return None
+    return about.st_size, about.st_mtime_ns, about.st_ctime_ns
 
 
 @cache
@@ -40,23 +47,25 @@ def code_stamp() -> str:
 
 
 def source_stamp(source: Source) -> str:
+    return stamp(_source_files(source))
+
+
+def _source_files(source: Source) -> Iterator[str | Path]:
     root = source.root.absolute()
     if source.table is None:
-        return stamp([root] if root.is_file() else walk(root, IMAGE_SUFFIXES | TABLE_SUFFIXES))
-    # Imported here because polars and DuckDB would slow every other no-op.
-    from b2t.data.layouts import table
+        yield from [root] if root.is_file() else walk(root, IMAGE_SUFFIXES | TABLE_SUFFIXES)
+    else:
+        # Imported here because polars and DuckDB would slow every other no-op.
+        from b2t.data.layouts import table
 
-    try:
-        return stamp([source.table, *table.read(source)["path"]])
-    except B2TError:
-        return "unreadable"  # The job reads it again and reports why.
+        yield source.table
+        yield from table.read(source)["path"]
 
 
 def model_stamp(*names: str | Path | None) -> str:
     """Fingerprint those names that are local files or folders; hub names never change."""
     paths = [Path(name).absolute() for name in names if name and os.path.exists(name)]  # noqa: PTH110
-    inside = (file for path in paths for file in walk(path))
-    return stamp([*filter(Path.is_file, paths), *inside])
+    return stamp(chain([path for path in paths if path.is_file()], *map(walk, paths)))
 
 
 def classifier_stamp(classifier: Classifier) -> str:

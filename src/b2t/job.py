@@ -7,19 +7,16 @@ import traceback
 from functools import cached_property
 from pathlib import Path
 from types import TracebackType
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import polars as pl
 
 from b2t import artifacts, startup  # noqa: F401
-from b2t.config import Context, Generation, Groups, Runtime
+from b2t.config import Generation, Runtime
 from b2t.errors import B2TError, one_line
 from b2t.locations import JOB_VARIABLE
 from b2t.models.cached import Models
 from b2t.models.diffusion.stored import StoredGenerator
-
-if TYPE_CHECKING:
-    from b2t.experiments.setting import Setting
 
 
 class Job:
@@ -68,31 +65,17 @@ class Job:
         return [self._read(Path(path)) for path in self.input[name]]
 
     def _read(self, path: Path) -> pl.DataFrame:
-        about = artifacts.provenance(path)
+        try:
+            about, table = artifacts.provenance(path), artifacts.read(path)
+        except PermissionError:
+            raise
+        except artifacts.DAMAGE:
+            raise B2TError(
+                f"{path.absolute()} is damaged. Delete it, and the same command builds it again."
+            ) from None
         for key, known in self._inherited.items():
             known.update(about.get(key, {}))
-        return artifacts.read(path)
-
-    def setting(self, rows: pl.DataFrame, contexts: list[Context] | None = None) -> "Setting":
-        """What a debiasing rule starts from, for the classes and images of `rows`."""
-        from b2t.experiments.setting import Setting  # scikit-learn takes a second to import.
-
-        clip = self.params.zero_shot_clip
-        if contexts is None:
-            contexts = [Context(**row) for row in self.read("contexts").to_dicts()]
-        embeddings = (
-            self.read("embeddings")
-            if self.input.get("embeddings")
-            else self.models.embeddings(rows, clip)
-        )
-        return Setting(
-            sorted(set(rows["label"])),
-            embeddings,
-            contexts,
-            Groups(**self.params.groups),
-            clip,
-            self.models,
-        )
+        return table
 
     def provenance(self) -> dict[str, dict[str, Any]]:
         used = self.models.used if "models" in vars(self) else {}

@@ -5,11 +5,11 @@ under unique names, which makes it safe for parallel jobs without locks.
 """
 
 import hashlib
+import io
 import json
 import logging
 import os
 import time
-import uuid
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -19,11 +19,12 @@ from typing import Any
 import polars as pl
 
 from b2t import artifacts
+from b2t.artifacts import DAMAGE
 from b2t.errors import B2TError
 
 log = logging.getLogger(__name__)
 
-DAMAGE = (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError, ValueError)
+CHECKSUM_MARK = "sha256_"  # A part need not have one in its name.
 ATTEMPTS = 6  # Enough to compute, meet damage or a deleted store, and compute again.
 # Takes the positions of the missing keys; yields their values in that order, batch by batch.
 Compute = Callable[[list[int]], Iterable[pl.Series]]
@@ -102,13 +103,12 @@ class Shelf:
     def _set_aside_damaged(self) -> None:
         for part in map(Path, self._parts()):
             try:
-                artifacts.read(part).select("key", "value")
+                artifacts.provenance(part)
+                _read_part(part, ["key", "value"])
             except PermissionError:
                 raise
             except DAMAGE:
-                log.warning("%s is damaged; it is set aside and will be recomputed", part)
-                with suppress(FileNotFoundError):  # Another job was first.
-                    part.replace(part.with_suffix(".damaged"))
+                set_aside(part)
 
     def _fill(self, keys: pl.Series, batches: Iterable[pl.Series]) -> None:
         pending: list[pl.DataFrame] = []
@@ -127,9 +127,30 @@ class Shelf:
                 self._add_part(pending)
 
     def _add_part(self, frames: list[pl.DataFrame]) -> None:
+        buffer = io.BytesIO()
+        artifacts.as_parquet(pl.concat(frames), buffer, "part", self.notes)
+        content = buffer.getvalue()
         # Names sort by time, so the first value ever stored for a key stays its value.
-        name = f"{time.time_ns():020d}-{uuid.uuid4().hex[:8]}.parquet"
-        artifacts.write(pl.concat(frames), self.folder / name, "part", self.notes)
+        name = f"{time.time_ns():020d}-{_checksum(content)}.parquet"
+        artifacts.write_bytes(content, self.folder / name)
+
+
+def set_aside(path: Path) -> None:
+    log.warning("%s is damaged; it is set aside and will be recomputed", path)
+    with suppress(FileNotFoundError):  # Another job was first.
+        path.replace(path.with_suffix(".damaged"))
+
+
+def _checksum(content: bytes) -> str:
+    return CHECKSUM_MARK + hashlib.sha256(content).hexdigest()[:16]
+
+
+def _read_part(path: Path, columns: list[str]) -> pl.DataFrame:
+    """Parquet would hand back a vector with changed bytes as if nothing had happened."""
+    content = path.read_bytes()
+    if CHECKSUM_MARK in path.stem and not path.stem.endswith(_checksum(content)):
+        raise ValueError(f"{path} does not match its checksum")
+    return pl.read_parquet(content, columns=columns)
 
 
 def _values(places: pl.DataFrame) -> pl.Series:
@@ -138,9 +159,7 @@ def _values(places: pl.DataFrame) -> pl.Series:
     by_part = places.partition_by("part", as_dict=True)
 
     def read(part: tuple[Any, ...]) -> pl.Series:
-        return pl.read_parquet(part[0], columns=["value"], glob=False, hive_partitioning=False)[
-            "value"
-        ].gather(by_part[part]["row"])
+        return _read_part(Path(part[0]), ["value"])["value"].gather(by_part[part]["row"])
 
     with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
         values = pl.concat(pool.map(read, by_part), rechunk=False)

@@ -3,11 +3,11 @@ from pathlib import Path
 import polars as pl
 
 from b2t.config import Classifier, Training
+from b2t.debiasing_job import DebiasingJob
 from b2t.experiments.debias import refit, training_rows
-from b2t.job import Job
 from b2t.models.classifiers.refit import Backbone
 
-with Job(globals()["snakemake"]) as job:
+with DebiasingJob(globals()["snakemake"]) as job:
     params = job.params
     audited = job.read("predictions").join(
         job.read("images").select("image", "group"), on="image", maintain_order="left"

@@ -1,8 +1,8 @@
 from b2t.config import Published
+from b2t.debiasing_job import DebiasingJob
 from b2t.experiments.table6 import group_inference
-from b2t.job import Job
 
-with Job(globals()["snakemake"]) as job:
+with DebiasingJob(globals()["snakemake"]) as job:
     images, params = job.read("images"), job.params
     table = group_inference(
         job.setting(images),

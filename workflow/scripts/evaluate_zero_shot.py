@@ -1,9 +1,9 @@
+from b2t.debiasing_job import DebiasingJob
 from b2t.experiments.table1 import zero_shot_predictions
-from b2t.job import Job
 from b2t.methods.metrics import accuracy_table
 from b2t.methods.splits import unseen_test_split
 
-with Job(globals()["snakemake"]) as job:
+with DebiasingJob(globals()["snakemake"]) as job:
     images = job.read("images")
     setting, test = job.setting(images), unseen_test_split(images, job.read("predictions"))
     validation, train = images.filter(split="validation"), images.filter(split="train")

@@ -1,9 +1,9 @@
 import polars as pl
 
-from b2t.job import Job
+from b2t.debiasing_job import DebiasingJob
 from b2t.methods.splits import split
 
-with Job(globals()["snakemake"]) as job:
+with DebiasingJob(globals()["snakemake"]) as job:
     images = job.read("images").drop("group")
     setting, train = job.setting(images), split(images, "train", "infer groups")
     detector = setting.detector(train)

@@ -6,38 +6,47 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-from b2t.cli import launch
-from b2t.cli.launch import RESULTS
-from b2t.config import Classifier, Settings, Source, load_settings, merge
-from b2t.data.columns import read_columns
+import polars as pl
+
+from b2t.cli.launch import exclusive
+from b2t.cli.options import absolute_if_there, refuse_options
+from b2t.cli.out_folder import RESULTS, build, print_summary, saved_config
+from b2t.config import Classifier, Settings, Source, merge
+from b2t.config_files import load_settings
 from b2t.data.detect import detect_source
+from b2t.data.files import IMAGE_SUFFIXES, walk
 from b2t.data.inspection import MISSING, require_few
 from b2t.data.layouts import table
-from b2t.data.predictions import read_predictions
+from b2t.data.predictions import has_captions, read_predictions
 from b2t.errors import B2TError, some
-from b2t.locations import DEFAULTS
+from b2t.locations import DEFAULTS, LOCAL_CONFIG
 from b2t.models.hub import pin
-from b2t.models.names import is_architecture, is_function, is_onnx
+from b2t.models.names import captioning_models, is_function, is_onnx, named_model
 
 
 def audit(arguments: Namespace) -> None:
     out: Path = arguments.out
     if not arguments.images or not (arguments.predictions or arguments.model):
         raise B2TError("Give IMAGES with --predictions or --model, or a --prompt.")
-    launch.refuse_options(arguments, ("count", "steer"), "--prompt")
+    refuse_options(arguments, ("count", "steer"), "--prompt")
     first_file = next(iter(arguments.predictions or ()), None)
     source = detect_source(arguments.images, first_file, arguments.target, arguments.attribute)
     source = source.model_copy(update={"columns": dict(arguments.column or ())})
     given = _classifiers(arguments)
-    _check(source, given, out)
+    tables = {
+        file: read_predictions(file, source.root, source.columns)
+        for file in arguments.predictions or ()
+    }
+    _check(source, given, tables, out)
     classifiers = dict(zip(_names(given, arguments.name), given, strict=True))
-    with launch.exclusive(out):
-        config = _config(launch.saved_config(out, "datasets"), source, classifiers)
+    with exclusive(out):
+        config = _config(saved_config(out, "datasets"), source, classifiers)
         config["datasets"]["audit"]["quick"] = arguments.quick
         if arguments.hypothesis:
             config = merge(config, {"scoring": {"hypotheses": arguments.hypothesis}})
         settings = load_settings(DEFAULTS, config)
-        _check_models(settings, given, out)
+        supplied = len(tables) == len(given) and all(map(has_captions, tables.values()))
+        _check_models(settings, given, out, captioned=not (arguments.quick or supplied))
         clip = settings.scoring.clip
         targets = [
             RESULTS / "report.html",
@@ -45,20 +54,20 @@ def audit(arguments: Namespace) -> None:
             RESULTS / "embeddings" / f"{clip}.parquet",
         ]
         config["targets"] = [str(target) for target in targets]
-        launch.build(out, config, config["targets"])
-    launch.print_summary(out)
+        build(out, config, config["targets"])
+    print_summary(out)
 
 
 def _classifiers(arguments: Namespace) -> list[Classifier]:
     """Predictions files, then models. The first is the baseline of a comparison."""
     options = {
-        "classes": launch.absolute_if_there(arguments.classes),
-        "preprocess": launch.absolute_if_there(arguments.preprocess),
+        "classes": absolute_if_there(arguments.classes),
+        "preprocess": absolute_if_there(arguments.preprocess),
         "restrict_classes": arguments.restrict_classes,
     }
     models = arguments.model or []
     if not models:
-        launch.refuse_options(arguments, ["weights", *options], "--model, not with --predictions")
+        refuse_options(arguments, ["weights", *options], "--model, not with --predictions")
     weights = arguments.weights or [None] * len(models)
     if len(models) == 1:
         models = models * len(weights)
@@ -68,7 +77,7 @@ def _classifiers(arguments: Namespace) -> list[Classifier]:
         *(Classifier(predictions=file) for file in arguments.predictions or ()),
         *(
             Classifier(
-                model=launch.absolute_if_there(model),
+                model=absolute_if_there(model),
                 weights=file,
                 run_in=Path.cwd() if is_function(model) else Path(),
                 **options,
@@ -78,15 +87,16 @@ def _classifiers(arguments: Namespace) -> list[Classifier]:
     ]
 
 
-def _check(source: Source, classifiers: list[Classifier], out: Path) -> None:
+def _check(
+    source: Source, classifiers: list[Classifier], tables: dict[Path, pl.DataFrame], out: Path
+) -> None:
     """Refuse bad input before anything of an earlier audit is replaced."""
-    if out.resolve() == source.root.resolve() and source.table is None:
-        raise B2TError("--out is the images folder itself. Give b2t a folder of its own.")
-    files = [own.predictions for own in classifiers if own.predictions]
-    labelled = [
-        read_predictions(file, source.root, source.columns).select("image", "label")
-        for file in files
-    ]
+    # An audit's folder is passed over when images are listed, and a class would go with it.
+    inside = source.table is None and out.resolve().is_relative_to(source.root.resolve())
+    taken = inside and not (out / LOCAL_CONFIG).exists() and any(walk(out, IMAGE_SUFFIXES))
+    if taken or (inside and out.resolve() == source.root.resolve()):
+        raise B2TError(f"--out {out} holds images of the audit. Give b2t a folder of its own.")
+    files, labelled = list(tables), [rows.select("image", "label") for rows in tables.values()]
     for file, rows in zip(files[1:], labelled[1:], strict=True):
         if odd := sorted({image for image, _ in set(rows.rows()) ^ set(labelled[0].rows())}):
             raise B2TError(
@@ -94,7 +104,7 @@ def _check(source: Source, classifiers: list[Classifier], out: Path) -> None:
                 "compared, they must list the same."
             )
     if source.table:
-        paths = table.read(source)["path"]
+        paths = (tables[source.table] if tables else table.read(source))["path"]
         require_few([(path, MISSING) for path in paths if not os.path.isfile(path)], len(paths))  # noqa: PTH113
     for own in classifiers:
         for needed in (own.weights, own.model if is_onnx(own.model or "") else None):
@@ -102,20 +112,13 @@ def _check(source: Source, classifiers: list[Classifier], out: Path) -> None:
                 raise B2TError(f"{needed} does not exist. Check the path.")
 
 
-def _check_models(settings: Settings, classifiers: list[Classifier], out: Path) -> None:
+def _check_models(
+    settings: Settings, classifiers: list[Classifier], out: Path, captioned: bool
+) -> None:
     """A wrong name should show now, not after the images have been read."""
-    names = [
-        str(own.model)
-        for own in classifiers
-        if own.model and not (is_architecture(own) or is_function(own.model))
-    ]
-    dataset = settings.datasets["audit"]
-    columns = dataset.images.columns
-    if not dataset.quick and not all(
-        own.predictions and read_columns(own.predictions, (), columns)["caption"].count()
-        for own in classifiers
-    ):
-        names += settings.captioning.captioners
+    names = list(filter(None, map(named_model, classifiers)))
+    if captioned:
+        names += captioning_models(settings.captioning)
     for name in [*names, settings.encoders[settings.scoring.clip]]:
         if not (out / name).exists():
             pin(name, out / settings.runtime.store)

@@ -5,9 +5,11 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-from b2t.cli import launch
-from b2t.cli.launch import RESULTS
-from b2t.config import Generation, load_settings, merge
+from b2t.cli.launch import exclusive
+from b2t.cli.options import absolute_if_there, refuse_options
+from b2t.cli.out_folder import RESULTS, build, print_summary, saved_config
+from b2t.config import Generation, merge
+from b2t.config_files import load_settings
 from b2t.data.prompt_sets import read_prompts
 from b2t.errors import B2TError
 from b2t.locations import DEFAULTS
@@ -30,15 +32,15 @@ CLASSIFIER_OPTIONS = (
 
 def audit_prompts(arguments: Namespace) -> None:
     out: Path = arguments.out
-    launch.refuse_options(arguments, CLASSIFIER_OPTIONS, "a classifier, not with --prompt")
+    refuse_options(arguments, CLASSIFIER_OPTIONS, "a classifier, not with --prompt")
     if len(arguments.model or ()) > 1:
         raise B2TError("--prompt takes one --model. Audit each into a folder of its own.")
     if images := arguments.images:
-        launch.refuse_options(arguments, ("count", "steer"), "images that b2t generates itself")
+        refuse_options(arguments, ("count", "steer"), "images that b2t generates itself")
         if not images.is_dir() or images.resolve() == out.resolve():
             raise B2TError(f"{images} must be a folder of generated images, and not --out.")
-    with launch.exclusive(out):
-        config = _config(launch.saved_config(out, "prompt_sets"), arguments)
+    with exclusive(out):
+        config = _config(saved_config(out, "prompt_sets"), arguments)
         settings = load_settings(DEFAULTS, config)
         read_prompts(settings.prompt_sets["audit"])
         if images and not arguments.model:
@@ -52,8 +54,8 @@ def audit_prompts(arguments: Namespace) -> None:
                 print(refusal, file=sys.stderr)
                 config["prompt_sets"]["audit"]["report_tables"] = []
         config["targets"] = [str(RESULTS / name) for name in ("report.html", "summary.txt")]
-        launch.build(out, config, config["targets"])
-    launch.print_summary(out)
+        build(out, config, config["targets"])
+    print_summary(out)
 
 
 def _config(saved: dict[str, Any], arguments: Namespace) -> dict[str, Any]:
@@ -67,7 +69,7 @@ def _config(saved: dict[str, Any], arguments: Namespace) -> dict[str, Any]:
         "report_tables": ["sd_scores", "figure7"],
     }
     chosen = {
-        "model": arguments.model and launch.absolute_if_there(arguments.model[0]),
+        "model": arguments.model and absolute_if_there(arguments.model[0]),
         "images": arguments.count,
     }
     generation = {key: value for key, value in chosen.items() if value is not None}

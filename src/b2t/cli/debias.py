@@ -3,9 +3,9 @@
 from argparse import Namespace
 from pathlib import Path
 
-from b2t.cli import launch
-from b2t.cli.launch import RESULTS
-from b2t.config import load_settings, read_layer
+from b2t.cli.launch import exclusive
+from b2t.cli.out_folder import RESULTS, build, print_summary
+from b2t.config_files import load_settings, read_layer
 from b2t.data.detect import detect_source
 from b2t.errors import B2TError
 from b2t.locations import DEFAULTS, LOCAL_CONFIG
@@ -18,7 +18,7 @@ def debias(arguments: Namespace) -> None:
         raise B2TError(
             f"{out} holds no audit of a classifier. Run `b2t audit ... --out {out}` first."
         )
-    with launch.exclusive(out):
+    with exclusive(out):
         dataset = load_settings(DEFAULTS, config).datasets["audit"]
         target, attribute = (
             arguments.target or dataset.images.target,
@@ -33,5 +33,5 @@ def debias(arguments: Namespace) -> None:
         }
         model = RESULTS / dataset.classifier / "debiased.safetensors"
         groups = model.with_name("groups.parquet")
-        launch.build(out, config, [str(path) for path in (RESULTS / "report.html", model, groups)])
-    launch.print_summary(out, model=model, groups=groups)
+        build(out, config, [str(path) for path in (RESULTS / "report.html", model, groups)])
+    print_summary(out, model=model, groups=groups)

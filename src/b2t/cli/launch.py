@@ -6,26 +6,19 @@ import os
 import signal
 import subprocess
 import sys
-from argparse import ArgumentParser, Namespace
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from argparse import ArgumentParser
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
-from typing import Any, NoReturn, TextIO
+from typing import NoReturn, TextIO
 
-import yaml
-
-from b2t import artifacts
-from b2t.config import load_settings, read_layer
 from b2t.errors import ERROR_PREFIX, B2TError
-from b2t.locations import DEFAULTS, LOCAL_CONFIG, WORKFLOW
+from b2t.locations import WORKFLOW
 from b2t.progress import TERMINAL_VARIABLE
 
-RESULTS = Path("results/audit")
+LOG = Path("logs/snakemake.log")
 # b2t's own lock stands in for Snakemake's, which outlives a killed run.
 OPTIONS = ("--snakefile", str(WORKFLOW / "Snakefile"), "--nolock")
-HEADER = (
-    "# Written by b2t. Values that you add here are kept; `b2t run` in this folder applies them.\n"
-)
 
 
 def run(arguments: Sequence[str]) -> NoReturn:
@@ -35,31 +28,6 @@ def run(arguments: Sequence[str]) -> NoReturn:
     known, _ = parser.parse_known_args(arguments)
     with nullcontext() if known.dry_run else exclusive(known.directory):
         os.execv(sys.executable, [sys.executable, "-P", "-m", "snakemake", *OPTIONS, *arguments])
-
-
-def absolute_if_there(name: str | None) -> str | None:
-    """The workflow runs in another folder. Names that are no paths stay as they are."""
-    return str(Path(name).absolute()) if name and os.path.exists(name) else name  # noqa: PTH110
-
-
-def refuse_options(arguments: Namespace, names: Iterable[str], goes_with: str) -> None:
-    if given := [name for name in names if getattr(arguments, name)]:
-        raise B2TError(f"--{given[0].replace('_', '-')} goes with {goes_with}.")
-
-
-def saved_config(folder: Path, section: str) -> dict[str, Any]:
-    """What an earlier audit left. Both kinds write to the same place, so they cannot mix."""
-    config = read_layer(folder / LOCAL_CONFIG)
-    for other, kind in (("datasets", "a classifier"), ("prompt_sets", "a text-to-image model")):
-        if other != section and "audit" in config.get(other, {}):
-            raise B2TError(f"{folder} holds the audit of {kind}. Choose another --out.")
-    return config
-
-
-def print_summary(folder: Path, **files: Path) -> None:
-    print((folder / RESULTS / "summary.txt").read_text("utf-8"))
-    for name, path in {**files, "report": RESULTS / "report.html"}.items():
-        print(f"{name.capitalize()}: {folder / path}")
 
 
 @contextmanager
@@ -78,25 +46,9 @@ def exclusive(folder: Path) -> Iterator[None]:
         yield
 
 
-def build(folder: Path, config: Mapping[str, Any], targets: Sequence[str]) -> None:
-    """Save `config` in `folder` and build the targets there. A failure restores the old config."""
-    load_settings(DEFAULTS, config)
-    path = folder / LOCAL_CONFIG
-    previous = path.read_text("utf-8") if path.exists() else None
-    artifacts.write_text(
-        HEADER + yaml.safe_dump(dict(config), sort_keys=False, allow_unicode=True), path
-    )
-    try:
-        _run_quietly(folder, targets)
-    except B2TError:
-        if previous is not None:
-            artifacts.write_text(previous, path)
-        raise
-
-
-def _run_quietly(folder: Path, targets: Sequence[str]) -> None:
+def run_quietly(folder: Path, targets: Sequence[str]) -> None:
     """Show progress bars and our own errors; Snakemake's narration goes to a log."""
-    log = folder / "logs" / "snakemake.log"
+    log = folder / LOG
     log.parent.mkdir(exist_ok=True)
     failure = f"The workflow failed. {log} has the details."
     terminal = {TERMINAL_VARIABLE: "1"} if sys.stderr.isatty() else {}

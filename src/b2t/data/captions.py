@@ -5,13 +5,8 @@ from pathlib import Path
 import polars as pl
 
 from b2t.data.columns import read_columns
-from b2t.data.files import TABLE_SUFFIXES
 from b2t.data.layouts.table import locate
 from b2t.errors import B2TError, some
-
-
-def is_table(name: str) -> bool:
-    return name.rpartition(".")[2].lower() in TABLE_SUFFIXES
 
 
 def imported_captions(path: Path, images: pl.Series) -> pl.Series:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, UnidentifiedImageError
 
 from b2t.errors import B2TError, first_line
 
@@ -52,7 +52,7 @@ def read_image(file: BinaryIO, at_least: int | None) -> Image.Image:
         return _rgb(image)
     except Image.DecompressionBombError:
         raise UnreadableError(f"has more than {MAX_PIXELS:,} pixels") from None
-    except Image.UnidentifiedImageError:
+    except UnidentifiedImageError:
         raise UnreadableError(f"is not a readable image (b2t reads {', '.join(FORMATS)})") from None
     except MemoryError:
         raise

@@ -33,6 +33,10 @@ def read_predictions(
     return rows.drop("split", "group").with_columns(prediction=predicted).sort("image")
 
 
+def has_captions(predictions: pl.DataFrame) -> bool:
+    return "caption" in predictions.columns and predictions["caption"].is_not_null().any()
+
+
 def among_images(rows: pl.DataFrame, images: pl.DataFrame, path: Path) -> pl.DataFrame:
     """Give each prediction its image's place and content hash from the images table."""
     if (unknown := rows.join(images, on="image", how="anti")["image"]).len():

@@ -31,8 +31,8 @@ def import_images(folder: Path, prompt: str, store: Path) -> tuple[pl.DataFrame,
     listed = pl.DataFrame({"image": list(files), "path": list(files.values())})
     images, skipped = split_skipped(with_hashes(listed, store))
     black = [
-        decode(*file, at_least=1).getbbox() is None
-        for file in images.select("path", "sha256").rows()
+        decode(path, sha256, 1).getbbox() is None
+        for path, sha256 in images.select("path", "sha256").rows()
     ]
     return images.with_columns(
         prompt=pl.lit(prompt), seed=pl.lit(None, pl.Int64), flagged=pl.Series(black), checked=False

@@ -1,11 +1,11 @@
 """A distribution shift: clean and shifted images as one data set (Appendix G.1.1)."""
 
-import hashlib
 from pathlib import PurePath
 
 import polars as pl
 
 from b2t.errors import B2TError, some
+from b2t.methods.sampling import lots
 from b2t.methods.splits import audited
 
 
@@ -21,8 +21,8 @@ def pool(shifted: pl.DataFrame, clean: pl.DataFrame, share: float, seed: int) ->
             f"{some(sorted(set(clean['label'])))}. Name both sets' classes alike."
         )
     shifted, clean = _with_lots(shifted, "shifted", seed), _with_lots(clean, "clean", seed)
-    lots = shifted["lot"].unique().sort()
-    drawn = pl.col("lot") <= lots[max(round(share * len(lots)), 1) - 1]
+    order = shifted["lot"].unique().sort()
+    drawn = pl.col("lot") <= order[max(round(share * len(order)), 1) - 1]
     offered = audited(clean).filter(pl.col("label").is_in(shifted["label"].unique().to_list()))
     chosen = offered.sort("lot").head(shifted.filter(drawn).height)["image"].to_list()
     # Without splits of its own, the rest of the clean set is there to train on.
@@ -41,10 +41,7 @@ def pool(shifted: pl.DataFrame, clean: pl.DataFrame, share: float, seed: int) ->
 
 
 def _with_lots(images: pl.DataFrame, group: str, seed: int) -> pl.DataFrame:
-    lots = [
-        hashlib.sha256(f"{seed}:{label}:{PurePath(name).stem}".encode()).hexdigest()
-        for label, name in images.select("label", "image").iter_rows()
-    ]
+    pictures = (f"{label}:{PurePath(name).stem}" for label, name in images["label", "image"].rows())
     return images.with_columns(
-        image=f"{group}/" + pl.col("image"), group=pl.lit(group), lot=pl.Series(lots)
+        image=f"{group}/" + pl.col("image"), group=pl.lit(group), lot=lots(pictures, seed)
     )

@@ -96,7 +96,7 @@ def _delimited(path: Path, names: set[str]) -> pl.DataFrame:
     lone = any({plain_header(line.replace('"', ""))} == names for line in lines[:HEADER_WITHIN])
     # The space tells an empty last cell from padding.
     text = re.sub(r"(?m)(?<=[,;\t])$", " ", "".join(lines))
-    options = DIALECT | ({"sep": "\x1f"} if lone else {})
+    options: dict[str, Any] = DIALECT | ({"sep": "\x1f"} if lone else {})
     with duckdb.connect() as database:
         cells = database.read_csv(
             io.StringIO(text), header=False, all_varchar=True, sample_size=-1, **options

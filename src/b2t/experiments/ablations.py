@@ -8,7 +8,7 @@ import polars as pl
 from b2t.arrays import vectors_of
 from b2t.methods.comparison import contrast_with_influence, interval
 from b2t.methods.lexicon import EmbedTexts
-from b2t.methods.sampling import WRONG, hardest_first
+from b2t.methods.sampling import WRONG, hardest_first, without_copies
 
 PAIR = ["label", "keyword"]
 
@@ -67,9 +67,7 @@ def by_template(
             for word, template in rows.select("keyword", "template").rows()
         ]
     )
-    images = predictions.unique(["sha256", "label", "prediction"], keep="first").partition_by(
-        "label", as_dict=True
-    )
+    images = without_copies(predictions).partition_by("label", as_dict=True)
     scores = [pl.DataFrame(interval("clip_score", np.zeros(0), np.zeros((0, 0))))]
     for key, words in rows.with_row_index().group_by("label", maintain_order=True):
         own = images[key]

@@ -14,8 +14,6 @@ from b2t.methods.effects import balancing_weights, group_ids
 from b2t.methods.lexicon import Lexicon
 from b2t.models.cached import Models
 
-TEMPLATE = "a photo of a {}"
-
 
 @dataclass
 class Setting:
@@ -25,13 +23,14 @@ class Setting:
     embeddings: pl.DataFrame
     contexts: list[Context]
     settings: Groups
+    template: str
     clip: str
     models: Models
 
     @cached_property
     def lexicon(self) -> Lexicon:
         words = [word for context in self.contexts for word in (*context.words, *context.against)]
-        return lexicon_of(words, TEMPLATE, self.clip, self.models)
+        return lexicon_of(words, self.template, self.clip, self.models)
 
     def vectors(self, rows: pl.DataFrame) -> FloatArray:
         return vectors_of(rows, self.embeddings)

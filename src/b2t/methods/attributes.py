@@ -10,7 +10,7 @@ from b2t.arrays import BoolArray, FloatArray, vectors_of
 from b2t.config import Keywords
 from b2t.methods.keywords import extract_keywords
 from b2t.methods.lexicon import Lexicon, showing_level
-from b2t.methods.mentions import mention_share, stems, words
+from b2t.methods.mentions import mention_share
 from b2t.methods.scope import PROMINENT
 
 MAJORITY = 0.5
@@ -49,7 +49,7 @@ def measure_shares(
             said = np.array([mention_share(keyword, [text]) > 0 for text in images["caption"]])
             level = _level(column, said)
             share = None if level is None else float((column > level).mean())
-            repeats = stems(keyword) <= {word.removesuffix("s") for word in words(prompt)}
+            repeats = mention_share(keyword, [prompt]) > 0
             rows.append((repeats, int(said.sum()), level, share))
     return candidates.hstack(pl.DataFrame(rows, schema=_MEASURES, orient="row"))
 

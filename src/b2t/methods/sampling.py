@@ -1,6 +1,7 @@
 """Which images to caption, and how much each caption then stands for."""
 
 import hashlib
+from collections.abc import Iterable
 from typing import Literal
 
 import polars as pl
@@ -16,6 +17,17 @@ def hardest_first(predictions: pl.DataFrame) -> pl.DataFrame:
     )
 
 
+def lots(names: Iterable[str], seed: int) -> pl.Series:
+    """A seeded order in which a name's place does not depend on the other names."""
+    hashes = [hashlib.sha256(f"{seed}:{name}".encode()).hexdigest() for name in names]
+    return pl.Series("lot", hashes, pl.String)
+
+
+def without_copies(predictions: pl.DataFrame) -> pl.DataFrame:
+    """Copies of one picture are one piece of evidence, however many names they have."""
+    return predictions.unique(["sha256", "label", "prediction"], keep="first", maintain_order=True)
+
+
 def to_caption(
     predictions: pl.DataFrame, correct_per_class: Limit, seed: int, errors_per_class: Limit = "all"
 ) -> pl.DataFrame:
@@ -26,14 +38,11 @@ def to_caption(
     """
     if correct_per_class == "all":
         return predictions
-    lots = [
-        hashlib.sha256(f"{seed}:{sha256}".encode()).hexdigest() for sha256 in predictions["sha256"]
-    ]
     errors = WRONG.sum().over("label")
     wrong_quota = errors if errors_per_class == "all" else errors_per_class
     quota = pl.when(WRONG).then(wrong_quota).otherwise(errors.clip(upper_bound=correct_per_class))
     drawn = pl.col("lot").rank("ordinal").over("label", WRONG) <= quota
-    return predictions.with_columns(lot=pl.Series(lots, dtype=pl.String)).filter(drawn).drop("lot")
+    return predictions.with_columns(lots(predictions["sha256"], seed)).filter(drawn).drop("lot")
 
 
 def weigh(captioned: pl.DataFrame, predictions: pl.DataFrame) -> pl.DataFrame:

@@ -12,7 +12,7 @@ from b2t.arrays import FloatArray, IntArray, Vectors, blockwise, indices
 from b2t.config import Scoring
 from b2t.methods.lexicon import Lexicon
 from b2t.methods.mentions import phrases, subgroup_accuracy
-from b2t.methods.sampling import WRONG, one_per_image
+from b2t.methods.sampling import WRONG, one_per_image, without_copies
 from b2t.methods.significance import Strata, contrast, p_values, q_values
 
 TESTED, TOO_FEW_ERRORS, NO_CORRECT = "tested", "too few errors", "no correct images"
@@ -61,9 +61,11 @@ class Scores:
 
 def outcomes(predictions: pl.DataFrame, captions: pl.DataFrame) -> pl.DataFrame:
     """One numbered row per picture, with `wrong` and its caption if it has one."""
-    # Copies of one picture are one piece of evidence, however many names they have.
-    rows = predictions.unique(["sha256", "label", "prediction"], keep="first", maintain_order=True)
-    rows = rows.select("image", "label", "prediction", WRONG).with_row_index("row")
+    rows = (
+        without_copies(predictions)
+        .select("image", "label", "prediction", WRONG)
+        .with_row_index("row")
+    )
     return rows.join(one_per_image(captions), on="image", how="left", maintain_order="left")
 
 

@@ -17,6 +17,7 @@ from b2t.store import Shelf
 
 if TYPE_CHECKING:
     from b2t.models.engine import Engine
+    from b2t.models.networks import Network
 
 Item = TypeVar("Item")
 Files = Sequence[tuple[str, str]]
@@ -55,6 +56,7 @@ class Models:
     def __init__(self, runtime: Runtime, threads: int) -> None:
         self.runtime, self.threads = runtime, threads
         self.used: dict[str, str] = {}
+        self._encoder: dict[Pinned, Network] = {}  # The last one: steering needs it every round.
 
     def pin(self, name: str) -> Pinned:
         pinned = pin(name, self.runtime.store)
@@ -68,7 +70,9 @@ class Models:
         def compute(files: Files, engine: "Engine") -> Iterator[FloatArray]:
             from b2t.models.networks import load_encoder
 
-            batches = load_encoder(pinned).run(f"Embedding ({pinned.name})", files, engine)
+            if pinned not in self._encoder:
+                self._encoder = {pinned: load_encoder(pinned)}
+            batches = self._encoder[pinned].run(f"Embedding ({pinned.name})", files, engine)
             return (unit(batch).astype(np.float16) for batch in batches)
 
         vectors = self.per_image("image_embeddings", pinned.identity, images, compute)

@@ -1,6 +1,7 @@
 """Training state on disk, so that a killed run goes on where it was."""
 
 import time
+import zipfile
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 import torch
 
 from b2t.artifacts import atomic
+from b2t.store import set_aside
 
 
 class Checkpoint:
@@ -18,8 +20,17 @@ class Checkpoint:
         self.saved_at = time.monotonic()
 
     def restore(self, device: torch.device | None = None) -> dict[str, Any]:
-        """The saved `state`, which is empty on a first run."""
+        """The saved `state`, which is empty on a first run and after damage."""
         if not self.path.exists():
+            return {}
+        try:
+            # torch writes a zip file, but does not look at its checksums.
+            with zipfile.ZipFile(self.path) as archive:
+                intact = archive.testzip() is None
+        except (zipfile.BadZipFile, NotImplementedError, ValueError):
+            intact = False
+        if not intact:
+            set_aside(self.path)
             return {}
         saved = torch.load(self.path, map_location=device, weights_only=True)
         for name, part in self.parts.items():

@@ -20,7 +20,7 @@ TEXT_BATCH = 64
 
 class Clip:
     def __init__(self, pinned: Pinned) -> None:
-        folder = pinned.weights_folder("open_clip_model")
+        folder = pinned.weights_folder()
         with loading(pinned.name), no_init_weights():
             # create_model would go on with random weights where this raises.
             self.model, _ = open_clip.create_model_from_pretrained(f"local-dir:{folder}")

@@ -2,18 +2,21 @@
 
 from pathlib import Path
 
-from b2t.config import AUDITED, Captioning, Settings
-from b2t.models.names import is_function
+from b2t.config import AUDITED, Settings
+from b2t.models.names import captioning_models, is_function
 
 
 def models_of(settings: Settings, name: str) -> list[str]:
     """The hub models that the rules of a data set or prompt set may load."""
-    encoders, models = [settings.scoring.clip], _captioning_models(settings.captioning)
+    encoders = [settings.scoring.clip]
+    models: list[str | None] = []
     if prompt_set := settings.prompt_sets.get(name):
         generation = settings.of_prompt_set(name, "generation")
         unused = prompt_set.train or (prompt_set.folder and not prompt_set.report_tables)
-        models += [generation["captioner"], None if unused else generation["model"]]
+        models += captioning_models(settings.captioning_of(name))
+        models += [None if unused else generation["model"]]
     else:
+        models += captioning_models(settings.captioning)
         dataset = settings.datasets[name]
         classifiers = [settings.classifiers[own] for own in (dataset.classifier, *dataset.compare)]
         models += [classifier.model for classifier in classifiers if not classifier.weights]
@@ -27,28 +30,17 @@ def models_of(settings: Settings, name: str) -> list[str]:
     )
 
 
-def _captioning_models(settings: Captioning) -> list[str | None]:
-    clipcap = any(Path(name).suffix in (".pt", ".pkl", ".pth") for name in settings.captioners)
-    return [
-        *settings.captioners,
-        *(settings.clipcap.params().values() if clipcap else ()),
-        settings.parts_model if settings.parts else None,
-    ]
-
-
 def download(name: str, store: Path) -> None:
+    # The Snakefile imports this module, and should stay quick.
+    from b2t.models.hub import pin
+
     if name.startswith("torchvision/"):
-        from torchvision.models import get_model_weights
+        from b2t.models.classifiers.torch_models import published_weights
 
-        architecture, _, variant = name.removeprefix("torchvision/").partition(".")
-        get_model_weights(architecture)[variant or "DEFAULT"].get_state_dict()
-        return
-    from b2t.models.hub import pin  # The Snakefile imports this module, and should stay quick.
-
-    pinned = pin(name, store)
-    if (pinned.folder("model_index.json") / "model_index.json").exists():
+        published_weights(name.removeprefix("torchvision/")).get_state_dict()
+    elif (pinned := pin(name, store)).pipeline_class():
         from diffusers import DiffusionPipeline
 
-        DiffusionPipeline.download(pinned.name, revision=pinned.revision)
+        DiffusionPipeline.download(pinned.name, revision=pinned.revision, trust_remote_code=False)
     else:
-        pinned.weights_folder("open_clip_model" if pinned.library() == "open_clip" else "model")
+        pinned.weights_folder()

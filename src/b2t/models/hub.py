@@ -3,6 +3,7 @@
 import json
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 from urllib.parse import quote
 
 import polars as pl
@@ -10,6 +11,7 @@ import polars as pl
 from b2t import artifacts
 from b2t.data.files import walk
 from b2t.errors import REMEDIES, B2TError, first_line
+from b2t.models.loading import loading
 from b2t.progress import Bar
 from b2t.store import Shelf, digest, file_digest, file_state
 
@@ -43,18 +45,25 @@ class Pinned:
                 f"{self.name} is no timm, transformers or open_clip model: it has no config.json. "
                 "For bare weights, name the architecture as the model and the file as its weights."
             )
-        return (
-            "timm"
-            if "architecture" in json.loads((folder / "config.json").read_bytes())
-            else "transformers"
-        )
+        return "timm" if "architecture" in _read_json(folder / "config.json") else "transformers"
 
-    def weights_folder(self, stem: str = "model") -> Path:
+    def pipeline_class(self) -> str | None:
+        """That of a diffusers pipeline; None for any other model."""
+        index = self.folder("model_index.json") / "model_index.json"
+        return str(_read_json(index).get("_class_name")) if index.is_file() else None
+
+    def weights_folder(self) -> Path:
         """The folder with configs and one copy of the weights, as safetensors if there are any."""
+        stem = "open_clip_model" if self.library() == "open_clip" else "model"
         folder = self.folder("*.json", "*.txt", "*.jinja", "*.model", f"{stem}*.safetensors")
         if not any(folder.glob(f"{stem}*.safetensors")):
             self.folder(f"{stem.replace('model', 'pytorch_model')}*.bin")
         return folder
+
+
+def _read_json(path: Path) -> dict[str, Any]:
+    with loading(str(path.parent)):
+        return dict(json.loads(path.read_bytes()))
 
 
 def pin(name: str, store: Path) -> Pinned:
@@ -74,7 +83,7 @@ def pin(name: str, store: Path) -> Pinned:
         return Pinned(name, digest(content), local=True)
     repository, _, revision = name.partition("@")
     record = store / "revisions" / quote(name, safe="")
-    if not record.exists():
+    if not (record.exists() and record.stat().st_size):
         # Unlike model_info, a snapshot also comes from the hub's local cache when offline.
         artifacts.write_text(_snapshot(repository, revision or None, ["*config.json"]).name, record)
     return Pinned(repository, record.read_text(), local=False)

@@ -27,6 +27,9 @@ def fold_batch_norms(network: nn.Module) -> nn.Module:
 
 def pack_for_cpu(network: nn.Module) -> None:
     """Put weights into oneDNN's layout once, which torch would otherwise do on every call."""
+    if getattr(network, "packed", False):  # A second pass would undo the fused activations.
+        return
+    vars(network)["packed"] = True
     for layer in network.modules():
         if type(layer) is nn.Linear:
             _pack_linear(layer, "none")

@@ -3,7 +3,8 @@
 import re
 from pathlib import Path
 
-from b2t.config import Classifier
+from b2t.config import Captioning, Classifier
+from b2t.data.files import TABLE_SUFFIXES
 
 
 def is_function(name: str) -> bool:
@@ -15,9 +16,32 @@ def is_onnx(name: str) -> bool:
     return name.lower().endswith(".onnx")
 
 
+def is_table(name: str) -> bool:
+    return name.rpartition(".")[2].lower() in TABLE_SUFFIXES
+
+
+def is_clipcap(name: str) -> bool:
+    """It is the one captioner that comes as a bare checkpoint."""
+    return Path(name).is_file() and not is_table(name)
+
+
 def is_architecture(classifier: Classifier) -> bool:
     """True if the name is of code in torchvision or timm, not of a repository or a file."""
     return classifier.weights is not None or str(classifier.model).startswith("torchvision/")
+
+
+def named_model(classifier: Classifier) -> str | None:
+    """The repository, file or folder that holds a classifier's network, if any does."""
+    name = classifier.model
+    return None if not name or is_architecture(classifier) or is_function(name) else name
+
+
+def captioning_models(settings: Captioning) -> list[str]:
+    """The captioners, and the models that they need."""
+    clipcap = (
+        settings.clipcap.params().values() if any(map(is_clipcap, settings.captioners)) else ()
+    )
+    return [*settings.captioners, *clipcap, *[settings.parts_model] * settings.parts]
 
 
 def side_files(classifier: Classifier) -> list[str]:

@@ -9,6 +9,7 @@ from typing import Any, BinaryIO
 
 import torch
 from timm.models import clean_state_dict, load_state_dict
+from torch import serialization
 
 MODULE_PACKAGES = ("torch.nn.", "torchvision.models.")
 REBUILDERS = ("_rebuild_tensor_v2", "_rebuild_parameter")
@@ -23,10 +24,22 @@ def read_weights(path: Path) -> dict[str, torch.Tensor]:
             " ", "_"
         ):
             raise
+    if _is_torchscript(path):
+        raise ValueError(
+            "it is TorchScript, a program that b2t does not run. Save the state_dict instead"
+        )
     # torch's own safe reader cannot take module classes in the format that group_DRO saved in.
     inert = SimpleNamespace(__name__=__name__, Unpickler=_Unpickler, load=_load)
     model = torch.load(path, map_location="cpu", pickle_module=inert, weights_only=False)
     return clean_state_dict(dict(_tensors(model, "")))
+
+
+def _is_torchscript(path: Path) -> bool:
+    """torch.load would hand it to torch.jit.load, past our unpickler. This is how it decides."""
+    with path.open("rb") as file:
+        return serialization._is_zipfile(file) and serialization._is_torchscript_zip(
+            torch._C.PyTorchFileReader(file)
+        )
 
 
 class _Frozen(type):

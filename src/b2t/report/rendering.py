@@ -36,7 +36,9 @@ def _flat(settings: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
         if isinstance(value, Mapping):
             flat |= _flat(value, f"{prefix}{key}.")
         elif value not in (None, []):
-            flat[prefix + key] = ", ".join(map(str, value)) if isinstance(value, list) else value
+            flat[prefix + key] = (
+                ", ".join(map(_without_folders, value)) if isinstance(value, list) else value
+            )
     return flat
 
 

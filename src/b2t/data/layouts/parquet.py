@@ -10,7 +10,7 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from b2t.artifacts import atomic
+from b2t.artifacts import write_bytes
 from b2t.config import Source
 from b2t.data.columns import SPLIT_BY_SPELLING, SYNONYMS, whole_numbers
 from b2t.data.files import walk
@@ -89,8 +89,7 @@ def _rows(file: Path, source: Source, unpack_to: Path) -> Iterator[tuple[str | N
 def _unpacked(content: bytes, folder: Path) -> str:
     path = folder / hashlib.sha256(content).hexdigest()
     if not path.exists():
-        with atomic(path) as temporary:
-            temporary.write_bytes(content)
+        write_bytes(content, path)
     return str(path)
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from importlib import import_module
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
@@ -10,7 +9,7 @@ import polars as pl
 from b2t.config import Captioning
 from b2t.errors import B2TError
 from b2t.models.cached import Files, Models
-from b2t.models.hub import Pinned
+from b2t.models.names import is_clipcap
 
 if TYPE_CHECKING:
     from b2t.models.engine import Engine
@@ -22,7 +21,7 @@ def captions(images: pl.DataFrame, name: str, settings: Captioning, models: Mode
     pinned = models.pin(name)
 
     def compute(files: Files, engine: "Engine") -> Iterator[list[str]]:
-        kind = "clipcap" if _is_clipcap(pinned) else pinned.library()
+        kind = "clipcap" if is_clipcap(name) else pinned.library()
         if kind not in MODULES:
             raise B2TError(f"{name} is a {kind} model, which writes no captions.")
         module = import_module(f"b2t.models.captioners.{MODULES[kind]}")
@@ -30,14 +29,9 @@ def captions(images: pl.DataFrame, name: str, settings: Captioning, models: Mode
             yield [" ".join(text.partition(".")[0].split()) + "." for text in batch]
 
     recipe: dict[str, Any]
-    if _is_clipcap(pinned):
+    if is_clipcap(name):
         recipe = {part: models.pin(model).identity for part, model in settings.clipcap}
     else:
         recipe = settings.params("instruction", "opening", "max_tokens")
         recipe |= settings.params("task_prompt") if settings.task_prompt else {}
     return models.per_image("captions", pinned.identity | recipe, images, compute).cast(pl.String)
-
-
-def _is_clipcap(pinned: Pinned) -> bool:
-    """It is the one captioner that comes as a bare checkpoint."""
-    return pinned.local and Path(pinned.name).is_file()

@@ -4,7 +4,8 @@ import dataclasses
 from pathlib import Path
 from typing import Any
 
-from b2t.config import Classifier, read_layer
+from b2t.config import Classifier
+from b2t.config_files import read_layer
 from b2t.data.classes import read_class_list
 from b2t.errors import B2TError, some
 from b2t.models.blueprints import Blueprint, timm_preprocessing

@@ -56,9 +56,8 @@ def from_architecture(classifier: Classifier, classes: list[str] | None) -> Netw
     else:
         from torchvision import models
 
-        name, _, variant = name.partition(".")
+        published, name = published_weights(name), name.partition(".")[0]
         architecture = {"library": library, "config": {"name": name}}
-        published = models.get_model_weights(name)[variant or "DEFAULT"]
         module = models.get_model(
             name, weights=None if classifier.weights else published, num_classes=len(classes)
         )
@@ -66,6 +65,14 @@ def from_architecture(classifier: Classifier, classes: list[str] | None) -> Netw
     if classifier.weights:
         module.load_state_dict(read_weights(classifier.weights))
     return Network(module, preprocessing, architecture, classes)
+
+
+def published_weights(name: str) -> Any:
+    """torchvision's, for `resnet50` or `resnet50.IMAGENET1K_V1`."""
+    from torchvision.models import get_model_weights
+
+    architecture, _, variant = name.partition(".")
+    return get_model_weights(architecture)[variant or "DEFAULT"]
 
 
 def _torchvision_preprocessing(preset: Any) -> Blueprint:

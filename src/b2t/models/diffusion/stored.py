@@ -2,7 +2,6 @@
 
 import hashlib
 import io
-import json
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
@@ -33,13 +32,12 @@ class StoredGenerator:
         self.settings, self.models = settings, models
         self.pinned = models.pin(settings.model)
         self._pipelines: dict[str, Any] = {}
-        index = self.pinned.folder("model_index.json") / "model_index.json"
-        if not index.is_file():
+        self.family = self.pinned.pipeline_class()
+        if self.family is None:
             raise B2TError(
                 f"{settings.model} is no diffusers pipeline: it has no model_index.json. Give a "
                 "text-to-image model's hub name, or a folder that its save_pretrained wrote."
             )
-        self.family = str(json.loads(index.read_bytes()).get("_class_name"))
 
     def refusal(self) -> str | None:
         """Why SD scores and steering are out of reach, if they are."""
