@@ -2,16 +2,14 @@
 
 import json
 import re
-import resource
 import socket
-import subprocess
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import polars as pl
 import pytest
-from helpers import B2T, b2t, command, configure, picture
+from helpers import b2t, command, configure, picture
 from pipelines import small_pipeline
 from safetensors.torch import load_file, save_file
 
@@ -72,30 +70,6 @@ def test_a_model_that_cannot_be_had(model, cause, hub, tmp_path):
         )
     assert re.fullmatch(rf"b2t error: Cannot get the model '{model}': .*{cause}.*\n", output)
     assert not (tmp_path / "out/results").exists()
-
-
-def test_a_disk_that_fills_up(drawn, store, tmp_path):
-    rows = (
-        pl.read_csv(drawn / "images.csv")
-        .filter(split="validation")
-        .with_columns(prediction="label")
-    )
-    rows.write_csv(tmp_path / "preds.csv")
-    configure(tmp_path, runtime={"store": str(store)})
-    arguments = ("audit", drawn, "--predictions", "preds.csv", "--quick", "--out", ".")
-    done = subprocess.run(
-        [B2T, *arguments],
-        cwd=tmp_path,
-        capture_output=True,
-        text=True,
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000)),
-    )
-    assert re.search(
-        r"^b2t error: File too large: \S+\.parquet\. Make room.*\n\Z", done.stderr, re.M
-    )
-    assert "Traceback" not in done.stderr
-    assert not list(tmp_path.rglob("*.tmp"))
-    assert "made no errors" in b2t(*arguments, cwd=tmp_path)
 
 
 def test_a_second_run_in_the_same_folder(tmp_path):

@@ -1,6 +1,7 @@
 """SIGKILL at random points of each long stage, five times each."""
 
 import random
+import shutil
 import subprocess
 import time
 from contextlib import suppress
@@ -8,6 +9,7 @@ from contextlib import suppress
 import polars as pl
 import psutil
 import pytest
+import torch
 from helpers import B2T, b2t, configure, stored_keys
 from pipelines import small_pipeline
 
@@ -107,3 +109,29 @@ def test_training(tmp_path):
     b2t(*arguments, cwd=whole)
     weights = "results/demo_t2i/model/unet/diffusion_pytorch_model.safetensors"
     assert (broken / weights).read_bytes() == (whole / weights).read_bytes()
+
+
+def test_fine_tuning(tmp_path):
+    small = {"backbone": "resnet18", "epochs": 12, "batch_size": 16, "image_size": 64}
+    settings = {
+        "finetuning": small,
+        "datasets": {"demo": {"quick": True, "contexts": [{"words": ["beach"]}]}},
+    }
+    target, folders = (
+        "results/demo/finetuned/gdro_b2t-0-0.parquet",
+        [tmp_path / "broken", tmp_path / "whole"],
+    )
+    for folder in folders:
+        folder.mkdir()
+        configure(folder, runtime={"flush_seconds": FLUSH_SECONDS}, **settings)
+    broken, whole = folders
+    kill_and_finish(
+        ("run", target),
+        broken,
+        lambda: [file.stat().st_mtime for file in broken.glob("store/*/*.pt")],
+    )
+    shutil.copytree(broken / "store", whole / "store", ignore=shutil.ignore_patterns("checkpoints"))
+    b2t("run", target, cwd=whole)
+    first, second = (torch.load(next(folder.glob("store/*/*.pt")))["model"] for folder in folders)
+    assert all(tensor.equal(second[name]) for name, tensor in first.items())
+    assert pl.read_parquet(broken / target).equals(pl.read_parquet(whole / target))

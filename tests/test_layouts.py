@@ -1,4 +1,5 @@
 import json
+from contextlib import nullcontext
 
 import numpy as np
 import polars as pl
@@ -119,6 +120,19 @@ def test_celeba_official_and_kaggle_agree(real_data, tmp_path):
     assert truth.height == 678
     assert ((truth["label"] == "blond hair") == (truth["Blond_Hair"] == 1)).all()
     assert ((truth["group"] == "male") == (truth["Male"] == 1)).all()
+
+
+@pytest.mark.parametrize(
+    ("value", "listed", "message"),
+    [("1.0", "a.jpg", None), ("TRUE", "a.jpg", "1 or -1"), ("1", "b.jpg", "no split for 'a.jpg'")],
+)
+def test_celeba_after_a_spreadsheet(tmp_path, value, listed, message):
+    picture(tmp_path / "img_align_celeba/a.jpg")
+    (tmp_path / "list_attr_celeba.csv").write_text(f"image_id;Blond_Hair\na.jpg;{value}\n")
+    (tmp_path / "list_eval_partition.csv").write_text(f"image_id,partition\n{listed},1.0\n")
+    source = Source(layout="celeba", root=tmp_path, target="Blond_Hair")
+    with pytest.raises(B2TError, match=message) if message else nullcontext():
+        assert index_images(source, 0)["label", "split"].row(0) == ("blond hair", "validation")
 
 
 def test_the_cap_on_training_images_is_seeded_and_spares_other_splits(real_data):

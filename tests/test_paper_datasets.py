@@ -67,6 +67,15 @@ def test_dollar_street_of_mlcommons_accepts_any_listed_class(tmp_path):
     )
 
 
+@pytest.mark.parametrize("income", ["1,234", "1,234.5", "NaN", "$80"])
+def test_an_unclear_income_is_refused(tmp_path, income):
+    (tmp_path / "images_v2_imagenet_test.csv").write_text(
+        f"imageRelPath;income;imagenet_sysnet_id\na.jpg;{income};[1]\nb.jpg;80;[1]\n"
+    )
+    with pytest.raises(B2TError, match="as plain numbers"):
+        index_images(Source(layout="dollar_street", root=tmp_path), seed=0)
+
+
 def test_imagenet_in_folders_and_flat(settings, tmp_path):
     root = tmp_path / "resources/imagenet"
     picture(root / f"val/{TENCH}/ILSVRC2012_val_00000001.JPEG")

@@ -26,6 +26,7 @@ def read(tmp_path, content):
         ", File Name ,Y,Pred\n1,./b.png,NA,NA\n0,a.png,café,NA\n",
         CLEAN + "a.png,café,NA\n",
         CLEAN + CLEAN,
+        CLEAN.replace("é", "e\u0301").replace(".png", ".png\0"),
         "Exported,2024,\n" + CLEAN,
         "Run 3, March, resnet, v2\n" + CLEAN,
         "sep=;\n" + CLEAN.replace(",", ";"),

@@ -100,6 +100,7 @@ def test_another_family_is_refused_before_it_generates(tmp_path):
     [
         'prompt,categories,hard,sd_seed\n"a cat, oil on canvas",x,0,1\na dog; close,y,1,2\n',
         'Prompt\n"a cat, oil on canvas"\na dog; close\n',
+        "My list, March\n\nprompt\na cat, oil on canvas\na dog; close\n",
     ],
 )
 def test_a_table_of_prompts(tmp_path, text):

@@ -2,6 +2,7 @@
 
 import errno
 from collections.abc import Iterable
+from pathlib import Path
 
 ERROR_PREFIX = "b2t error: "
 REMEDIES = dict.fromkeys(
@@ -30,5 +31,5 @@ def one_line(error: B2TError | OSError) -> str:
     text = str(error)
     if isinstance(error, OSError) and error.strerror:
         remedy = REMEDIES.get(error.errno or 0, "Check that path.")
-        text = f"{error.strerror}: {error.filename or 'the working folder'}. {remedy}"
+        text = f"{error.strerror}: {error.filename or Path.cwd()}. {remedy}"
     return ERROR_PREFIX + "".join(letter if letter.isprintable() else " " for letter in text)

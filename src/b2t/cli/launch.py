@@ -43,7 +43,11 @@ def exclusive(folder: Path) -> Iterator[None]:
                 "folder."
             ) from None
         os.set_inheritable(lock.fileno(), True)  # `b2t run` becomes Snakemake.
-        yield
+        try:
+            yield
+        except OSError as error:
+            error.filename = error.filename or str(folder)  # A failed write names no file.
+            raise
 
 
 def run_quietly(folder: Path, targets: Sequence[str]) -> None:
@@ -97,9 +101,7 @@ def _relay(lines: Iterable[str], record: TextIO) -> str | None:
         if line.startswith(ERROR_PREFIX):
             failure = line.removeprefix(ERROR_PREFIX).strip()
         elif os.strerror(errno.ENOSPC) in line and not failure:
-            raise OSError(
-                errno.ENOSPC, os.strerror(errno.ENOSPC), str(Path(record.name).parents[1])
-            )
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
         elif "%|" in line:
             ending = "\r" if sys.stderr.isatty() and "100%|" not in line else "\n"
             print(line.rstrip(), end=ending, file=sys.stderr, flush=True)

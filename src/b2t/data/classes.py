@@ -35,7 +35,9 @@ def read_class_list(name: str) -> list[str]:
             f"{name} does not exist. Give a file with one class per line, names with commas, or "
             "'imagenet'."
         )
-    return [line.strip() for line in read_text(Path(name)).splitlines() if line.strip()]
+    if not (names := [line.strip() for line in read_text(Path(name)).splitlines() if line.strip()]):
+        raise B2TError(f"{name} is empty. Write one class per line.")
+    return names
 
 
 def name_outputs(outputs: Sequence[str], labels: Sequence[str]) -> list[str]:
@@ -122,5 +124,4 @@ def _aliases(outputs: Sequence[str]) -> list[list[str]]:
 
 
 def _plain(name: str) -> str:
-    """macOS writes the accents of a folder's name as letters of their own."""
     return re.sub(r"[\s_-]+", " ", unicodedata.normalize("NFC", name)).strip().casefold()

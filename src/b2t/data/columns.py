@@ -67,7 +67,7 @@ def read_columns(
     if rows.is_empty():
         raise B2TError(f"{path} has no rows.")
     require_filled(rows, required, path)
-    classes = map(whole_numbers, rows["label", "prediction", "group"])
+    classes = map(class_names, rows["label", "prediction", "group"])
     return rows.with_columns(*classes, split=split_names(rows["split"], path))
 
 
@@ -78,6 +78,11 @@ def require_filled(rows: pl.DataFrame, names: Iterable[str], path: str | Path) -
                 f"{path}: {name!r} is empty in data row {empty[0] + 1}. Fill it in or remove the "
                 "row."
             )
+
+
+def class_names(text: pl.Series) -> pl.Series:
+    """Names that look the same are the same."""
+    return whole_numbers(text.str.normalize("NFC").str.replace_all("\N{NO-BREAK SPACE}", " "))
 
 
 def whole_numbers(text: pl.Series) -> pl.Series:

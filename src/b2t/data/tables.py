@@ -64,10 +64,12 @@ def as_text(table: pl.DataFrame) -> pl.DataFrame:
     flat = (
         column for column in table if not (column.dtype.is_nested() or column.dtype == pl.Binary)
     )
-    cells = _named(
-        (column.name, column.cast(pl.String).str.strip_chars().replace("", None)) for column in flat
-    )
+    cells = _named((column.name, _trimmed(column)) for column in flat)
     return cells.filter(pl.any_horizontal(pl.all().is_not_null())) if cells.width else cells
+
+
+def _trimmed(column: pl.Series) -> pl.Series:
+    return column.cast(pl.String).str.replace_all("\0", "").str.strip_chars().replace("", None)
 
 
 def _named(columns: Iterable[tuple[str, pl.Series]]) -> pl.DataFrame:

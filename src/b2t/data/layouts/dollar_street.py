@@ -96,9 +96,9 @@ def _mlcommons(path: Path) -> pl.DataFrame:
 
 def _incomes(written: pl.Series, path: Path) -> pl.Series:
     incomes = written.str.replace(",", ".").cast(pl.Float64, strict=False)
-    unclear = written.filter(incomes.is_null()).drop_nulls()
-    with_comma = written.filter(written.str.contains(","))
-    if with_comma.str.contains(r"^\d{1,3},\d{3}(\.|$)").all():  # It may mark the thousands.
+    unclear = written.filter(~incomes.is_finite().fill_null(False)).drop_nulls()
+    with_comma = written.filter(written.str.contains(",") & incomes.is_not_null())
+    if with_comma.str.contains(r"^\d{1,3},\d{3}$").all():  # It may mark the thousands.
         unclear = pl.concat([unclear, with_comma])
     if unclear.len():
         raise B2TError(

@@ -1,6 +1,7 @@
 """One folder per class, with or without split folders above them."""
 
 import os
+import unicodedata
 
 import polars as pl
 
@@ -42,7 +43,8 @@ def read(source: Source) -> pl.DataFrame:
         {
             "image": names,
             "path": list(files.values()),
-            "label": [part[1] if splits else part[0] for part in parts],
+            # macOS writes a folder's accents as letters of their own.
+            "label": [unicodedata.normalize("NFC", part[bool(splits)]) for part in parts],
             "split": [SPLIT_BY_SPELLING[part[0].lower()] if splits else None for part in parts],
             "group": [None] * len(names),
         },

@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 
 from b2t.artifacts import write_bytes
 from b2t.config import Source
-from b2t.data.columns import SPLIT_BY_SPELLING, SYNONYMS, whole_numbers
+from b2t.data.columns import SPLIT_BY_SPELLING, SYNONYMS, class_names
 from b2t.data.files import walk
 from b2t.errors import B2TError, some
 
@@ -36,7 +36,7 @@ def read(source: Source) -> pl.DataFrame:
     table = pl.DataFrame(rows, schema=dict.fromkeys(columns, pl.String), orient="row")
     if table["label"].is_null().all() and table.height:
         raise B2TError(f"{source.root} has no labelled images.")
-    table = table.with_columns(map(whole_numbers, table["label", "group"]))
+    table = table.with_columns(map(class_names, table["label", "group"]))
     table = table.drop_nulls("label")  # Hidden test sets are published with the label -1.
     own_names = table["image"].null_count() == 0 and table["image"].is_unique().all()
     return table.with_columns(image=pl.col("image" if own_names else "position")).drop("position")
