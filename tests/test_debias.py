@@ -126,3 +126,31 @@ def test_a_worse_result_is_called_worse():
     assert "made things worse" in debiasing_verdict(
         table.with_columns(groups=pl.lit("true"), refitted=pl.lit("own"), contexts=1)
     )
+
+
+@pytest.mark.slow
+def test_splits_that_lack_a_class(drawn, store, tmp_path):
+    """Only the training split must have them all."""
+    rows, datasets = pl.read_csv(drawn / "images.csv").gather_every(4).with_row_index(), {}
+    for split in ("train", "validation", "test"):
+        third = (pl.col("index") % 4 == 0) & (pl.col("split") != split)
+        table = tmp_path / f"{split}.csv"
+        rows.with_columns(label=pl.when(third).then(pl.lit("a/{b}")).otherwise("label")).write_csv(
+            table
+        )
+        images = {"layout": "table", "root": str(drawn), "table": str(table)}
+        datasets[split] = {"images": images, "quick": True, "contexts": [{"words": ["beach"]}]}
+    configure(
+        tmp_path,
+        runtime={"store": str(store)},
+        datasets=datasets,
+        classifiers={"erm": {"backbone": "clip_rn50"}},
+    )
+    output = b2t(
+        "run", "-k", *(f"results/{name}/figure5.csv" for name in datasets), cwd=tmp_path, ok=False
+    )
+    assert "b2t error: The classes 'a/{b}' are not among those to fit on" in output
+    assert {path.parent.name for path in tmp_path.glob("results/*/figure5.csv")} == {
+        "validation",
+        "test",
+    }

@@ -10,7 +10,7 @@ with DebiasingJob(globals()["snakemake"]) as job:
     train, validation = (split(images, name, "draw Figure 5") for name in ("train", "validation"))
     test = unseen_test_split(images, job.read("predictions"))
     curves = minority_curves(
-        job.setting(images),
+        job.setting(train),
         train,
         validation,
         test,

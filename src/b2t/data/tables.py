@@ -33,7 +33,8 @@ def read_table(
     The header is the row that has the most of these names.
     """
     if not path.is_file():
-        raise B2TError(f"{path} does not exist. Check the path.")
+        problem = "is no plain file" if path.exists() else "does not exist"
+        raise B2TError(f"{path} {problem}. Check the path.")
     names, kind = {*required, *optional}, path.suffix.lower()
     try:
         if kind == ".parquet":

@@ -19,7 +19,9 @@ def loading(name: str) -> Iterator[None]:
         raise
     except Exception as error:
         reason = " ".join(str(error).split())[:300]
-        raise B2TError(f"Cannot load the model {name!r}: {reason}") from error
+        raise B2TError(
+            f"Cannot load the model {name!r}: {reason.rstrip('.')}. Check its name and files."
+        ) from error
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from b2t.data.imagenet import imagenet_names
 from b2t.errors import B2TError
 from b2t.models.blueprints import Blueprint, Output, build_classifier, timm_preprocessing
 from b2t.models.hub import Pinned
-from b2t.models.loading import from_pretrained
+from b2t.models.loading import from_pretrained, loading
 from b2t.models.networks import Network, timm_network, transformers_preprocessing
 from b2t.models.weights import read_weights
 
@@ -63,7 +63,8 @@ def from_architecture(classifier: Classifier, classes: list[str] | None) -> Netw
         )
         preprocessing = _torchvision_preprocessing(published.transforms())
     if classifier.weights:
-        module.load_state_dict(read_weights(classifier.weights))
+        with loading(str(classifier.weights)):
+            module.load_state_dict(read_weights(classifier.weights))
     return Network(module, preprocessing, architecture, classes)
 
 
