@@ -86,7 +86,7 @@ zero_shot:
   max_phrases: 20 # Keywords per augmented row of Tables 1 and 2.
   shift_clips: [clip_rn50, clip_vit_b32] # Table 2.
 
-# Inferred with zero_shot.clip. To name them yourself, set datasets.<name>.contexts.
+# Inferred with zero_shot.clip and scoring.template. To name them yourself, set datasets.<name>.contexts.
 groups:
   max_contexts: 3 # Each one doubles the groups of every class.
   rounds: 5 # Of refining the words' guess on the images.

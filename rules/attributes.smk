@@ -106,7 +106,7 @@ rule steer_images:
         sd_scores=rules.score_prompt_keywords.output.sd_scores,
     output:
         steered="results/{prompt_set}/steered.parquet",
-        folder=directory("results/{prompt_set}/steered"),
+        pictures=touch(PICTURES.steered),
         figure7="results/{prompt_set}/figure7.parquet",
         figure7_csv="results/{prompt_set}/figure7.csv",
     log:

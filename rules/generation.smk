@@ -46,7 +46,7 @@ rule generate_images:
         shards=shards_of(SHARDS.generated),
     output:
         generated="results/{prompt_set}/generated.parquet",
-        folder=directory("results/{prompt_set}/generated"),
+        pictures=touch(PICTURES.generated),
     log:
         "logs/{prompt_set}/generate_images.log",
     wildcard_constraints:

@@ -43,11 +43,26 @@ rule evaluate_heads:
         "../workflow/scripts/evaluate_heads.py"
 
 
+rule select_training_images:
+    """Check the images to refit on, before the next rule removes an earlier export."""
+    input:
+        images=training_images,
+        predictions=PREDICTIONS,
+    output:
+        images="results/{dataset}/{classifier}/refit_images.parquet",
+    log:
+        "logs/{dataset}/{classifier}/select_training_images.log",
+    conda:
+        "../envs/b2t.yaml"
+    script:
+        "../workflow/scripts/select_training_images.py"
+
+
 rule debias_classifier:
     """Refit the audited classifier's last layer, export it, and compare before and after."""
     input:
         images=rules.index_images.output.images,
-        training_images=training_images,
+        train=rules.select_training_images.output.images,
         predictions=PREDICTIONS,
         contexts=rules.define_contexts.output.contexts,
     output:

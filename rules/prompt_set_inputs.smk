@@ -1,6 +1,11 @@
 # How the rules of a prompt set choose their inputs and params.
 
 TRAINED_GENERATOR = "results/{prompt_set}/model"
+# Markers. Were the folders outputs, Snakemake would delete whatever a user keeps in them.
+PICTURES = SimpleNamespace(
+    generated="results/{prompt_set}/generated/.written",
+    steered="results/{prompt_set}/steered/.written",
+)
 
 
 def prompt_set_of(wildcards):
@@ -31,7 +36,11 @@ GENERATOR_PARAMS = {"generation": generation, "runtime": RUNTIME, "stamp": gener
 
 def generated_files(wildcards):
     folder = f"results/{wildcards.prompt_set}"
-    own = {} if prompt_set_of(wildcards).folder else {"pictures": f"{folder}/generated"}
+    own = (
+        {}
+        if prompt_set_of(wildcards).folder
+        else {"pictures": PICTURES.generated.format(**wildcards)}
+    )
     return {"generated": f"{folder}/generated.parquet", **own}
 
 
@@ -55,5 +64,5 @@ def prompt_set_files(wildcards):
         files["skipped"] = f"{folder}/skipped.parquet"
     elif "figure7" in prompt_set.report_tables:
         files |= {name: f"{folder}/{name}.parquet" for name in ("steered", "figure7")}
-        files["steered_pictures"] = f"{folder}/steered"
+        files["steered_pictures"] = PICTURES.steered.format(**wildcards)
     return generated_files(wildcards) | files

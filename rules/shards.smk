@@ -44,7 +44,6 @@ use rule generate_images as generate_images_shard with:
         downloaded_models,
     output:
         generated=temp(SHARDS.generated),
-        folder=temp(directory("results/{prompt_set}/.shards/generated-{shard}")),
     log:
         "logs/{prompt_set}/generate_images_{shard}.log",
     resources:

@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 import timm
 import torch
-from helpers import REPOSITORY, b2t, configure
+from helpers import REPOSITORY, b2t, configure, picture
 from PIL import Image
 
 from b2t.api import load_classifier
@@ -15,9 +15,9 @@ from b2t.arrays import matrix
 from b2t.config import Classifier, Source
 from b2t.data.index import index_images
 from b2t.errors import B2TError
-from b2t.experiments.debias import training_rows
 from b2t.methods.heads import Head
 from b2t.methods.metrics import accuracy_table
+from b2t.methods.splits import training_rows
 from b2t.models.classifiers.refit import Backbone
 from b2t.report.sentences import debiasing_verdict
 
@@ -70,6 +70,15 @@ def test_the_documented_lines_load_it(debiased, drawn, monkeypatch):
         names,
     )
     assert names["prediction"] == "circle"
+
+
+def test_the_wrong_training_folder_costs_no_export(debiased):
+    home = debiased[0]
+    picture(home / "other/cat/a.png")
+    assert "lack the audited classes" in b2t(
+        "debias", "audit", "--train", "other", cwd=home, ok=False
+    )
+    assert (home / "audit/results/audit/preds/debiased.safetensors").exists()
 
 
 def test_it_can_be_audited_again(debiased, drawn):

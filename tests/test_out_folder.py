@@ -4,7 +4,8 @@ import re
 
 import pytest
 import yaml
-from helpers import b2t, picture
+from helpers import b2t, configure, picture
+from pipelines import small_pipeline
 
 from b2t.config import merge
 from b2t.config_files import rewritten
@@ -44,7 +45,7 @@ def photos(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "name", ["logs/snakemake.log", "results/audit/report.html", "results/audit/generated/a.png"]
+    "name", ["logs/snakemake.log", "results/audit/report.html", "results/audit/skipped.csv"]
 )
 def test_files_that_b2t_did_not_write_are_never_replaced(photos, tmp_path, name):
     (path := tmp_path / "out" / name).parent.mkdir(parents=True)
@@ -65,3 +66,20 @@ def test_a_failed_first_audit_leaves_the_folder_free(photos, tmp_path):
         "audit", "--prompt", "a", "--model", "photos", "--out", "out", cwd=tmp_path, ok=False
     )
     assert "is no diffusers pipeline" in output
+
+
+def test_a_users_files_among_generated_images_outlive_a_rerun(tmp_path):
+    small_pipeline("sd1").save_pretrained(tmp_path / "model")
+    mine = picture(tmp_path / "results/mine/generated/best one.png")
+    for count in (3, 2):
+        generation = {"model": "model", "images": count, "steps": 1}
+        configure(tmp_path, generation=generation, prompt_sets={"mine": {"prompts": ["a"]}})
+        b2t("run", "results/mine/generated.parquet", cwd=tmp_path)
+    assert mine.exists()
+    assert len(list(mine.parent.glob("*.png"))) == 1 + 2
+
+
+def test_an_archive_of_images_is_called_one(tmp_path):
+    (tmp_path / "photos.zip").write_bytes(b"PK")
+    output = b2t("audit", "photos.zip", "--model", "a/b", "--out", "out", cwd=tmp_path, ok=False)
+    assert "photos.zip is compressed" in output

@@ -4,7 +4,7 @@ import polars as pl
 
 from b2t.config import Classifier, Training
 from b2t.debiasing_job import DebiasingJob
-from b2t.experiments.debias import refit, training_rows
+from b2t.experiments.debias import refit
 from b2t.models.classifiers.refit import Backbone
 
 with DebiasingJob(globals()["snakemake"]) as job:
@@ -12,7 +12,7 @@ with DebiasingJob(globals()["snakemake"]) as job:
     audited = job.read("predictions").join(
         job.read("images").select("image", "group"), on="image", maintain_order="left"
     )
-    train = training_rows(job.read("training_images"), audited)
+    train = job.read("train")
     # The two sets may use the same names for different pictures.
     audited = audited.with_columns(image="\0" + pl.col("image"))
     setting = job.setting(pl.concat([train, audited], how="diagonal"))

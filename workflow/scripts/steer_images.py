@@ -3,6 +3,7 @@ from pathlib import Path
 from b2t.config import Steering
 from b2t.experiments.fair_diffusion import FairDiffusion, figure7
 from b2t.job import Job
+from b2t.models.diffusion.stored import cleared
 
 with Job(globals()["snakemake"]) as job:
     params = job.params
@@ -11,7 +12,7 @@ with Job(globals()["snakemake"]) as job:
         Steering(**params.steering),
         params.template,
         params.scoring_clip,
-        Path(job.output.folder),
+        cleared(Path(job.output.pictures).parent),
     )
     steered = fair.steer_all(job.read("generated"), job.read("sd_scores"))
     job.write("steered", steered)

@@ -20,8 +20,6 @@ OUTPUTS = (
     "*/*.safetensors",
     "report.html",
     "summary.txt",
-    "generated",
-    "steered",
 )
 HEADER = (
     "# Written by b2t. Values that you add here are kept; `b2t run` in this folder applies them.\n"

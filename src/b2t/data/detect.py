@@ -7,6 +7,8 @@ from b2t.data.files import IMAGE_SUFFIXES, walk
 from b2t.data.layouts import celeba, dollar_street, imagenet, parquet, waterbirds
 from b2t.errors import B2TError
 
+ARCHIVES = (".zip", ".tar", ".gz", ".tgz", ".bz2", ".xz", ".7z", ".rar")
+
 
 def detect_source(
     images: Path, predictions: Path | None, target: str | None, attribute: str | None
@@ -15,6 +17,8 @@ def detect_source(
         raise B2TError(
             f"{images} does not exist. Give a folder of images, a table, or Parquet files."
         )
+    if images.is_file() and images.suffix.lower() in ARCHIVES:
+        raise B2TError(f"{images} is compressed. Unpack it first.")
     has_files = images.is_dir() and any(walk(images, IMAGE_SUFFIXES))
     if not has_files and parquet.files_with_images(images):
         return Source(layout="parquet", root=images, target=target, attribute=attribute)

@@ -6,7 +6,6 @@ import polars as pl
 
 from b2t.arrays import vectors_of
 from b2t.config import Training
-from b2t.errors import B2TError, some
 from b2t.experiments.setting import Setting, presence
 from b2t.methods.heads import Head
 from b2t.methods.metrics import accuracy_table
@@ -19,23 +18,6 @@ class Refitted:
     head: Head
     groups: pl.DataFrame
     table: pl.DataFrame
-
-
-def training_rows(images: pl.DataFrame, audited: pl.DataFrame) -> pl.DataFrame:
-    """The training split, or every image if there are no splits, without the audited pictures."""
-    train = images.filter(pl.col("split").is_null() | (pl.col("split") == "train"))
-    train = train.join(audited, on="sha256", how="anti", maintain_order="left")
-    if train.is_empty():
-        raise B2TError(
-            "No training images are left once the audited, validation and test ones are held out. "
-            "Give --train other images."
-        )
-    if missing := sorted(set(audited["label"]) - set(train["label"])):
-        raise B2TError(
-            f"The training images lack the audited classes {some(missing)}; they have "
-            f"{some(train['label'].unique().sort())}."
-        )
-    return train
 
 
 def refit(

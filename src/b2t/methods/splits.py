@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from b2t.errors import B2TError
+from b2t.errors import B2TError, some
 
 
 def audited(images: pl.DataFrame) -> pl.DataFrame:
@@ -37,3 +37,20 @@ def grouped_splits(images: pl.DataFrame, groups: pl.DataFrame) -> tuple[pl.DataF
     """The training and validation splits, with their inferred groups."""
     rows = images.join(groups.drop("label"), on="image", maintain_order="left")
     return split(rows, "train", "fit a model"), split(rows, "validation", "choose among models")
+
+
+def training_rows(images: pl.DataFrame, audited: pl.DataFrame) -> pl.DataFrame:
+    """The training split, or every image if there are no splits, without the audited pictures."""
+    train = images.filter(pl.col("split").is_null() | (pl.col("split") == "train"))
+    train = train.join(audited, on="sha256", how="anti", maintain_order="left")
+    if train.is_empty():
+        raise B2TError(
+            "No training images are left once the audited, validation and test ones are held out. "
+            "Give --train other images."
+        )
+    if missing := sorted(set(audited["label"]) - set(train["label"])):
+        raise B2TError(
+            f"The training images lack the audited classes {some(missing)}; they have "
+            f"{some(train['label'].unique().sort())}."
+        )
+    return train

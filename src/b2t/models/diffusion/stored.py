@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
@@ -167,6 +168,14 @@ class StoredGenerator:
         if refusal := self.refusal():
             raise B2TError(refusal)
         return StableDiffusion(self._pipeline(engine), self.settings.size)
+
+
+def cleared(folder: Path) -> Path:
+    """The folder, without the images that `_save` wrote there."""
+    for path in folder.glob("*.png"):
+        if re.fullmatch(r"[0-9a-f]{10}-\d{4,}", path.stem):
+            path.unlink()
+    return folder
 
 
 def _png(image: Image.Image) -> bytes:
