@@ -115,7 +115,7 @@ def test_a_users_function(drawn, models, tmp_path, function):
 )
 @pytest.mark.parametrize("damage", ["incomplete", "absent"])
 def test_weights_that_do_not_load_are_an_error(photos, models, tmp_path, model, file, damage):
-    folder = models.pin(model).weights_folder(file)
+    folder = models.pin(model).weights_folder()
     for config in folder.glob("*.json"):
         shutil.copy(config, tmp_path)
     if damage == "incomplete":
@@ -131,7 +131,7 @@ def test_packed_text_embeddings_equal_open_clips(settings, models):
     name = settings.encoders["clip_rn50"]
     texts = ["a photo of a bird on a sandy beach", "a dog", "a photo of a bird", "", "long " * 99]
     model, _ = open_clip.create_model_from_pretrained(
-        f"local-dir:{models.pin(name).weights_folder('open_clip_model')}"
+        f"local-dir:{models.pin(name).weights_folder()}"
     )
     with torch.no_grad():
         expected = model.eval().encode_text(open_clip.tokenize(texts), normalize=True).numpy()

@@ -8,12 +8,13 @@ from helpers import b2t, configure, picture
 from pipelines import small_pipeline
 
 from b2t.config import merge
-from b2t.config_files import rewritten
+from b2t.config_files import read_layer, rewritten
+from b2t.errors import B2TError
 
 MINE = """# My settings
 keywords:
   top: 30 # more than usual
-scoring: {hypotheses: ['no', "007"]}
+scoring: {hypotheses: ['no', "007", y], vocabulary: off, min_errors: 010}
 datasets:
   day: &day
     images: &folders {layout: folders, root: day} # by class
@@ -25,15 +26,25 @@ datasets:
 """
 
 
-@pytest.mark.parametrize("text", ["", "# Only a comment\n", MINE, MINE.replace("\n", "\r\n")])
+@pytest.mark.parametrize("text", ["", "{}", "# Only a comment", MINE, MINE.replace("\n", "\r\n")])
 def test_saving_the_config_keeps_its_comments_and_values(text):
     comments = re.findall(r"#[ \w]*", text)
-    for images in ({"root": "yes: #1", "columns": {"label": "on"}}, {"root": "1e3"}, {"root": "é"}):
+    for images in (
+        {"root": "yes: #1", "columns": {"label": "on", "group": "y"}},
+        {"root": "1e3"},
+        {"root": "é"},
+    ):
         values = merge(yaml.safe_load(text) or {}, {"datasets": {"audit": {"quick": True}}})
         values["datasets"]["audit"] = values["datasets"]["audit"] | {"images": images}
         text = rewritten(text, values)
         assert yaml.safe_load(text) == values
         assert all(comment in text for comment in comments)
+
+
+def test_a_section_that_is_there_twice_is_refused(tmp_path):
+    (tmp_path / "b2t.yaml").write_text(MINE + "datasets:\n  audit: {quick: true}\n")
+    with pytest.raises(B2TError, match="line 13 repeats 'datasets'"):
+        read_layer(tmp_path / "b2t.yaml")
 
 
 @pytest.fixture

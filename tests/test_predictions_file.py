@@ -72,7 +72,7 @@ def test_another_spelling_of_the_label_is_no_error(tmp_path):
         (CLEAN + "c.png,tench, Tinca tinca,NA\n", "more cells than headers in the row 'c.png'"),
         (CLEAN + 'c.png,NA,"NA\nd.png,NA,NA\n', "quote that is not closed"),
         (CLEAN + "Total: 2\n", "'label' is empty in data row 3"),
-        ("image,label,label,prediction\na.png,x,y,x\n", r"it has 'image', 'label_\(1\)'"),
+        ("image,label,label,prediction\na.png,x,y,x\n", "several columns named 'label'"),
         ("image,label,prediction\na.png,1,0.93\nb.png,0,0.0\n", "such as '0.93' are scores"),
         ("", "holds no text table"),
     ],

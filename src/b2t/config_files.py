@@ -13,10 +13,23 @@ from b2t.config import Settings, explain, merge
 from b2t.errors import B2TError
 
 
+class _Loader(yaml.SafeLoader):
+    """Of a section that is there twice, PyYAML would drop the first."""
+
+    def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
+        node, seen = super().compose_mapping_node(anchor), set()
+        for key, _ in node.value:
+            if str(key.value) in seen:
+                line = key.start_mark.line + 1
+                raise yaml.YAMLError(f"line {line} repeats {key.value!r}. Join the two.")
+            seen.add(str(key.value))
+        return node
+
+
 def read_layer(path: Path) -> dict[str, Any]:
     """One YAML file of settings. A file that is not there sets nothing."""
     try:
-        layer = yaml.safe_load(path.read_bytes()) or {} if path.exists() else {}
+        layer = yaml.load(path.read_bytes(), _Loader) or {} if path.exists() else {}
     except yaml.YAMLError as error:
         raise B2TError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
     if not isinstance(layer, dict):
@@ -38,21 +51,21 @@ def rewritten(text: str, values: Mapping[str, Any]) -> str:
     from ruamel.yaml import YAML  # Only the `b2t` command needs it.
 
     editor, output = YAML(), io.StringIO()
-    editor.version, editor.preserve_quotes = (1, 1), True  # As PyYAML reads it: "no" needs quotes.
-    editor.allow_duplicate_keys, editor.width = True, 4096
-    before = yaml.safe_load(text)
-    document = _updated(editor.load(text), before, values)
-    editor.dump(document, output)
-    return ("" if before else text) + output.getvalue().removeprefix("%YAML 1.1\n---\n")
+    editor.preserve_quotes, editor.width = True, 4096
 
+    def updated(node: Any, before: Any, after: Any) -> Any:
+        if not (isinstance(before, Mapping) and isinstance(after, Mapping) and before):
+            # PyYAML will read it, and wants quotes around more words, such as "no".
+            return editor.load(yaml.safe_dump(after, sort_keys=False, allow_unicode=True))
+        node = node.copy()  # An alias may share it.
+        for key in before.keys() - after.keys():
+            del node[key]
+        for key, value in after.items():
+            if key not in before or before[key] != value:
+                node[key] = updated(node.get(key), before.get(key), value)
+        return node
 
-def _updated(node: Any, before: Any, after: Any) -> Any:
-    if not (isinstance(before, Mapping) and isinstance(after, Mapping) and before):
-        return after
-    node = node.copy()  # An alias may share it.
-    for key in before.keys() - after.keys():
-        del node[key]
-    for key, value in after.items():
-        if key not in before or before[key] != value:
-            node[key] = _updated(node.get(key), before.get(key), value)
-    return node
+    if not (saved := yaml.safe_load(text)):
+        output.writelines(f"{line}\n" for line in text.splitlines() if line.startswith("#"))
+    editor.dump(updated(editor.load(text), saved, dict(values)), output)
+    return output.getvalue()

@@ -104,7 +104,7 @@ def _check(
                 "compared, they must list the same."
             )
     if source.table:
-        paths = (tables[source.table] if tables else table.read(source))["path"]
+        paths = table.read(source)["path"]
         require_few([(path, MISSING) for path in paths if not os.path.isfile(path)], len(paths))  # noqa: PTH113
     for own in classifiers:
         for needed in (own.weights, own.model if is_onnx(own.model or "") else None):

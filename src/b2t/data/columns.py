@@ -56,7 +56,13 @@ def read_columns(
         candidates = (
             [header] if header else [word for word in spellings if word not in chosen.values()]
         )
-        found = next((spelling for spelling in candidates if spelling in table.columns), None)
+        numbered = (word + number for word in candidates for number in ("", "_(1)"))
+        found = next((spelling for spelling in numbered if spelling in table.columns), None)
+        if found and found not in candidates:
+            raise B2TError(
+                f"{path} has several columns named {found.removesuffix('_(1)')!r}. Remove one, or "
+                f"choose with --column '{name}={found}'."
+            )
         if found is None and (header or name in required):
             raise B2TError(
                 f"{path} needs a column named {header or name!r}; it has {some(table.columns)}. "

@@ -39,6 +39,10 @@ def has_captions(predictions: pl.DataFrame) -> bool:
 
 def among_images(rows: pl.DataFrame, images: pl.DataFrame, path: Path) -> pl.DataFrame:
     """Give each prediction its image's place and content hash from the images table."""
+    if rows.is_empty():
+        raise B2TError(
+            f"None of the images that {path} audits can be read. skipped.csv lists them."
+        )
     if (unknown := rows.join(images, on="image", how="anti")["image"]).len():
         raise B2TError(
             f"{path} lists {len(unknown)} images that are not in the data set: {some(unknown, 3)}. "

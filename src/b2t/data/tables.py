@@ -58,7 +58,7 @@ def require_columns(table: pl.DataFrame, names: Iterable[str], path: Path) -> pl
 
 
 def plain_header(header: str) -> str:
-    return "_".join(header.lower().split())
+    return "_".join(header.lower().split()).strip("*^")  # polars reads * and ^...$ as patterns.
 
 
 def as_text(table: pl.DataFrame) -> pl.DataFrame:
@@ -77,8 +77,7 @@ def _named(columns: Iterable[tuple[str, pl.Series]]) -> pl.DataFrame:
     """Different columns under one header are numbered, so that neither passes for the other."""
     distinct: dict[str, list[pl.Series]] = {}
     for header, column in columns:
-        # polars would read * and ^...$ as patterns.
-        namesakes = distinct.setdefault(plain_header(header.strip("*^")), [])
+        namesakes = distinct.setdefault(plain_header(header), [])
         if not any(column.equals(other) for other in namesakes):
             namesakes.append(column)
     return pl.DataFrame(
