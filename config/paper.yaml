@@ -1,4 +1,4 @@
-# The paper's models and settings: snakemake --configfile config/paper.yaml TARGET
+# The paper's models and settings: snakemake TARGET --configfile config/paper.yaml
 # docs/paper.md says where to get the checkpoints that this file expects in resources/.
 
 captioning:

@@ -48,3 +48,11 @@ def test_torchscript_is_a_program_and_is_not_loaded(tmp_path, monkeypatch):
     monkeypatch.setattr(torch.jit, "load", None)
     with pytest.raises(B2TError, match="it is TorchScript"):
         load(tmp_path / "model.pt")
+
+
+def test_a_missing_or_foreign_file_is_named(tmp_path):
+    with pytest.raises(B2TError, match=r"model\.pt does not exist"):
+        load(tmp_path / "model.pt")
+    (tmp_path / "model.pt").write_text("<html>Sign in</html>")
+    with pytest.raises(B2TError, match=r"Cannot load the model '.*model\.pt': \w"):
+        load(tmp_path / "model.pt")

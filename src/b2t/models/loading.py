@@ -18,7 +18,7 @@ def loading(name: str) -> Iterator[None]:
     except B2TError:
         raise
     except Exception as error:
-        reason = " ".join(str(error).split())[:300]
+        reason = " ".join(str(error).split())[:300] or type(error).__name__
         raise B2TError(
             f"Cannot load the model {name!r}: {reason.rstrip('.')}. Check its name and files."
         ) from error

@@ -11,12 +11,16 @@ import torch
 from timm.models import clean_state_dict, load_state_dict
 from torch import serialization
 
+from b2t.errors import B2TError
+
 MODULE_PACKAGES = ("torch.nn.", "torchvision.models.")
 REBUILDERS = ("_rebuild_tensor_v2", "_rebuild_parameter")
 
 
 def read_weights(path: Path) -> dict[str, torch.Tensor]:
     """From safetensors, a state dict, a training checkpoint, or a whole pickled model."""
+    if not path.is_file():
+        raise B2TError(f"{path} does not exist. Check the path.")
     try:
         return load_state_dict(str(path), use_ema=False, weights_only=True)
     except (pickle.UnpicklingError, RuntimeError) as error:
