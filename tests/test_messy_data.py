@@ -213,7 +213,7 @@ def test_a_passing_read_error_is_not_remembered(tmp_path, monkeypatch):
     listed, later = pl.DataFrame({"path": [str(picture(tmp_path / "a.png"))]}), time.time() + 60
     monkeypatch.setattr(time, "time", lambda: later)
     with monkeypatch.context() as patch:
-        patch.setattr("b2t.data.inspection.file_digest", Mock(side_effect=OSError(5, "I/O error")))
+        patch.setattr("b2t.data.inspection.read_image", Mock(side_effect=OSError(5, "I/O error")))
         assert "I/O error" in with_hashes(listed, tmp_path / "store")["problem"].item()
     assert with_hashes(listed, tmp_path / "store")["problem"].item() is None
 

@@ -6,8 +6,6 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-import polars as pl
-
 from b2t.cli.launch import exclusive
 from b2t.cli.options import absolute_if_there, refuse_options
 from b2t.cli.out_folder import RESULTS, build, print_summary, saved_config
@@ -33,11 +31,8 @@ def audit(arguments: Namespace) -> None:
     source = detect_source(arguments.images, first_file, arguments.target, arguments.attribute)
     source = source.model_copy(update={"columns": dict(arguments.column or ())})
     given = _classifiers(arguments)
-    tables = {
-        file: read_predictions(file, source.root, source.columns)
-        for file in arguments.predictions or ()
-    }
-    _check(source, given, tables, out)
+    have_captions = _check_predictions(arguments.predictions or [], source)
+    _check(source, given, out)
     classifiers = dict(zip(_names(given, arguments.name), given, strict=True))
     with exclusive(out):
         config = _config(saved_config(out, "datasets"), source, classifiers)
@@ -45,7 +40,7 @@ def audit(arguments: Namespace) -> None:
         if arguments.hypothesis:
             config = merge(config, {"scoring": {"hypotheses": arguments.hypothesis}})
         settings = load_settings(DEFAULTS, config)
-        supplied = len(tables) == len(given) and all(map(has_captions, tables.values()))
+        supplied = have_captions and not arguments.model
         _check_models(settings, given, out, captioned=not (arguments.quick or supplied))
         clip = settings.scoring.clip
         targets = [
@@ -87,22 +82,26 @@ def _classifiers(arguments: Namespace) -> list[Classifier]:
     ]
 
 
-def _check(
-    source: Source, classifiers: list[Classifier], tables: dict[Path, pl.DataFrame], out: Path
-) -> None:
-    """Refuse bad input before anything of an earlier audit is replaced."""
-    # An audit's folder is passed over when images are listed, and a class would go with it.
-    inside = source.table is None and out.resolve().is_relative_to(source.root.resolve())
-    taken = inside and not (out / LOCAL_CONFIG).exists() and any(walk(out, IMAGE_SUFFIXES))
-    if taken or (inside and out.resolve() == source.root.resolve()):
-        raise B2TError(f"--out {out} holds images of the audit. Give b2t a folder of its own.")
-    files, labelled = list(tables), [rows.select("image", "label") for rows in tables.values()]
+def _check_predictions(files: list[Path], source: Source) -> bool:
+    """Returns whether they all come with captions."""
+    tables = [read_predictions(file, source.root, source.columns) for file in files]
+    labelled = [rows.select("image", "label") for rows in tables]
     for file, rows in zip(files[1:], labelled[1:], strict=True):
         if odd := sorted({image for image, _ in set(rows.rows()) ^ set(labelled[0].rows())}):
             raise B2TError(
                 f"{files[0]} and {file} differ in their images or labels: {some(odd, 3)}. To be "
                 "compared, they must list the same."
             )
+    return all(map(has_captions, tables))
+
+
+def _check(source: Source, classifiers: list[Classifier], out: Path) -> None:
+    """Refuse bad input before anything of an earlier audit is replaced."""
+    # An audit's folder is passed over when images are listed, and a class would go with it.
+    inside = source.table is None and out.resolve().is_relative_to(source.root.resolve())
+    taken = inside and not (out / LOCAL_CONFIG).exists() and any(walk(out, IMAGE_SUFFIXES))
+    if taken or (inside and out.resolve() == source.root.resolve()):
+        raise B2TError(f"--out {out} holds images of the audit. Give b2t a folder of its own.")
     if source.table:
         paths = table.read(source)["path"]
         require_few([(path, MISSING) for path in paths if not os.path.isfile(path)], len(paths))  # noqa: PTH113

@@ -1,5 +1,6 @@
 """Each listed file's content hash, and whether it can be read as an image."""
 
+import hashlib
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -9,7 +10,7 @@ import polars as pl
 from b2t.data.decode import UnreadableError, read_image
 from b2t.errors import B2TError, some
 from b2t.progress import Bar
-from b2t.store import Shelf, file_digest, file_state
+from b2t.store import Shelf, file_state
 
 # A run goes on without this many images, or this share of them, but never without half.
 MOST_SKIPPED, MOST_SKIPPED_SHARE = 3, 0.05
@@ -46,11 +47,12 @@ def with_hashes(images: pl.DataFrame, store: Path | None = None) -> pl.DataFrame
 
 def _inspect(path: str) -> dict[str, str | None]:
     try:
-        if not Path(path).is_file():
+        if not (place := Path(path)).is_file():
             return {"sha256": None, "problem": MISSING}
-        with Path(path).open("rb") as file:
-            read_image(file, at_least=1)
-        return {"sha256": file_digest(Path(path)), "problem": None}
+        with place.open("rb") as file:
+            read_image(file, at_least=1)  # First, so that a huge image is never read in full.
+            file.seek(0)
+            return {"sha256": hashlib.sha256(file.read()).hexdigest(), "problem": None}
     except UnreadableError as error:
         return {"sha256": None, "problem": str(error)}
     except OSError as error:
