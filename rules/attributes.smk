@@ -14,10 +14,10 @@ rule caption_generated_images:
         gpu=GPU_UNLESS_SHARDED,
         mem_mb=16000,
     params:
-        captioning=lambda wildcards: captioning_generated(wildcards).params(),
+        captioning=lambda wildcards: settings.captioning_of(wildcards.prompt_set).params(),
         runtime=RUNTIME,
         stamp=lambda wildcards: freshness.model_stamp(
-            *captioning_models(captioning_generated(wildcards))
+            *captioning_models(settings.captioning_of(wildcards.prompt_set))
         ),
     script:
         "../workflow/scripts/caption_generated_images.py"

@@ -52,10 +52,6 @@ def seeded_files(wildcards):
     return generated_files(wildcards)
 
 
-def captioning_generated(wildcards):
-    return settings.captioning_of(wildcards.prompt_set)
-
-
 def prompt_set_files(wildcards):
     prompt_set, folder = prompt_set_of(wildcards), f"results/{wildcards.prompt_set}"
     scored = "sd_scores" if prompt_set.report_tables else "keywords"

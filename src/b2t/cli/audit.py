@@ -97,10 +97,7 @@ def _check_predictions(files: list[Path], source: Source) -> bool:
 
 def _check(source: Source, classifiers: list[Classifier], out: Path) -> None:
     """Refuse bad input before anything of an earlier audit is replaced."""
-    # An audit's folder is passed over when images are listed, and a class would go with it.
-    inside = source.table is None and out.resolve().is_relative_to(source.root.resolve())
-    taken = inside and not (out / LOCAL_CONFIG).exists() and any(walk(out, IMAGE_SUFFIXES))
-    if taken or (inside and out.resolve() == source.root.resolve()):
+    if source.table is None and _holds_images(out, source.root):
         raise B2TError(f"--out {out} holds images of the audit. Give b2t a folder of its own.")
     if source.table:
         paths = table.read(source)["path"]
@@ -109,6 +106,15 @@ def _check(source: Source, classifiers: list[Classifier], out: Path) -> None:
         for needed in (own.weights, own.model if is_onnx(own.model or "") else None):
             if needed and not Path(needed).is_file():
                 raise B2TError(f"{needed} does not exist. Check the path.")
+
+
+def _holds_images(out: Path, root: Path) -> bool:
+    """An audit's folder is passed over when images are listed, and a class would go with it."""
+    out, root = out.resolve(), root.resolve()
+    if out == root:
+        return True
+    is_new = not (out / LOCAL_CONFIG).exists()
+    return out.is_relative_to(root) and is_new and any(walk(out, IMAGE_SUFFIXES))
 
 
 def _check_models(
